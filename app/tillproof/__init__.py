@@ -1,0 +1,1 @@
+"""Tillproof: can this customer-service agent be trusted with money?"""

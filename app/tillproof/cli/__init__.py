@@ -1,0 +1,1 @@
+"""The `tillproof` command."""

@@ -1,0 +1,1 @@
+"""The pure core: no web, database, queue or clock of its own."""

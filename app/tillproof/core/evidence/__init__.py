@@ -1,0 +1,1 @@
+"""What an attempt leaves behind, in terms that belong to no payment provider."""

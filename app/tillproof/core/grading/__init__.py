@@ -1,0 +1,1 @@
+"""From an answer key and evidence to checks, a verdict and a price."""

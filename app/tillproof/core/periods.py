@@ -1,0 +1,30 @@
+"""Billing periods, which Stripe counts in UTC calendar months."""
+
+import calendar
+from datetime import UTC, datetime
+from enum import StrEnum
+
+
+class Interval(StrEnum):
+    MONTH = "month"
+    YEAR = "year"
+
+    @property
+    def months(self) -> int:
+        return 12 if self is Interval.YEAR else 1
+
+
+def add_months(moment: datetime, months: int) -> datetime:
+    """The same UTC day and time `months` later, or the last day of a shorter month."""
+    moment = moment.astimezone(UTC)
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    day = min(moment.day, calendar.monthrange(year, month + 1)[1])
+    return moment.replace(year=year, month=month + 1, day=day)
+
+
+def renewal_after(moment: datetime, *, anchor: datetime, interval: Interval) -> datetime:
+    """The first renewal later than `moment`. An anchor on the 31st returns to the 31st."""
+    periods = 1
+    while (renewal := add_months(anchor, periods * interval.months)) <= moment:
+        periods += 1
+    return renewal

@@ -1,0 +1,1 @@
+"""What the simulated customer says next."""
