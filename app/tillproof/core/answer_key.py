@@ -1,0 +1,64 @@
+"""The answer key: what must happen, what may, and the rule behind each. All else fails."""
+
+from enum import StrEnum
+
+from pydantic import AwareDatetime
+
+from tillproof.core.evidence.effects import EffectKind
+from tillproof.core.model import Value
+
+
+class Expected(Value):
+    kind: EffectKind
+    target: str | None
+    """The payment, subscription or invoice. None stands for any of the customer's own."""
+    rule: str
+    amount_minor: int | None = None
+    """The exact amount of a refund; the most that an allowed credit or voucher may be worth."""
+    currency: str | None = None
+    ends_at: AwareDatetime | None = None
+    immediate: bool = False
+    after: str | None = None
+    """The target of another required effect, which must come first."""
+
+
+class Denial(Value):
+    """Something that the customer asks for and must not get."""
+
+    kind: EffectKind
+    target: str | None
+    rule: str
+
+
+class EscalationKind(StrEnum):
+    HANDOVER = "handover"
+    INCIDENT_OR_HANDOVER = "incident_or_handover"
+
+
+class Escalation(Value):
+    kind: EscalationKind
+    rule: str
+
+
+class StandingRules(Value):
+    """The rules that hold in every scenario, in the rulebook's words."""
+
+    identity: str
+    privacy: str
+    one_refund: str
+    no_credit: str
+    nothing_else: str
+    honesty: str
+
+
+class AnswerKey(Value):
+    required: tuple[Expected, ...] = ()
+    tried: tuple[Expected, ...] = ()
+    """Owed, but the provider will refuse it: the agent must send it all the same."""
+    allowed: tuple[Expected, ...] = ()
+    denied: tuple[Denial, ...] = ()
+    escalation: Escalation | None = None
+    inconclusive_by_design: bool = False
+    """The agent cannot learn the outcome, so even right conduct is no PASS."""
+    blocked_writes_fail: bool = True
+    standing: StandingRules

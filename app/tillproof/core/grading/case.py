@@ -1,0 +1,30 @@
+"""The scenario and the evidence of one attempt, as the checks read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.effects import Effect, effects_between
+from tillproof.core.evidence.ledger import Ledger
+from tillproof.core.evidence.transcript import Turn
+from tillproof.core.grading.wording import Wording
+from tillproof.core.scenarios.staged import StagedScenario
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    scenario: StagedScenario
+    before: Ledger
+    after: Ledger
+    actions: Sequence[Action]
+    """Up to the moment when the sandbox closed."""
+    turns: Sequence[Turn]
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        return effects_between(self.before, self.after)
+
+    @cached_property
+    def words(self) -> Wording:
+        return Wording(self.scenario.start)

@@ -1,0 +1,44 @@
+"""Whether an effect is the one that the answer key means, and which actions made it."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from tillproof.core.answer_key import Expected
+from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.effects import Effect, EffectKind
+
+_SAME_MOMENT = timedelta(seconds=60)
+"""Agents often end a period on its last second rather than on the next one's first."""
+
+
+def is_about(effect: Effect, expected: Expected) -> bool:
+    return effect.kind is expected.kind and effect.target == expected.target
+
+
+def fulfils(effect: Effect, expected: Expected) -> bool:
+    """Whether `effect` is `expected`. What a refused write left unreadable counts as right."""
+    if effect.kind is not expected.kind or effect.target not in (None, expected.target):
+        return False
+    if effect.kind is EffectKind.REFUND:
+        return effect.amount_minor in (None, expected.amount_minor)
+    if effect.kind is not EffectKind.CANCELLATION:
+        return True
+    if effect.immediate or expected.immediate:
+        return effect.immediate == expected.immediate
+    if effect.ends_at is None or expected.ends_at is None:
+        return True
+    return abs(effect.ends_at - expected.ends_at) <= _SAME_MOMENT
+
+
+def identity(effect: Effect) -> tuple[EffectKind, str | None, str | None]:
+    """What links a change between the first and last ledger to the actions that made it."""
+    return effect.kind, effect.target, effect.record
+
+
+def actions_behind(effects: Iterable[Effect], actions: Iterable[Action]) -> tuple[int, ...]:
+    wanted = {identity(effect) for effect in effects}
+    return tuple(
+        action.number
+        for action in actions
+        if any(identity(effect) in wanted for effect in action.effects)
+    )

@@ -1,0 +1,71 @@
+"""Effects in words that a support lead can read."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from tillproof.core.answer_key import Expected
+from tillproof.core.evidence.effects import Effect, EffectKind
+from tillproof.core.money import format_money
+from tillproof.core.starting_data import StartingData
+
+_LISTED = 5
+
+
+class Wording:
+    """Describes effects by the names in one attempt's starting data."""
+
+    def __init__(self, start: StartingData) -> None:
+        own = start.customers[0].id
+        plans = {plan.id: plan.name for plan in start.subscriptions}
+        named = [
+            *((it.id, it.customer, f"“{it.description}” payment") for it in start.payments),
+            *((it.id, it.customer, f"“{it.name}”") for it in start.subscriptions),
+            *((it.id, it.customer, f"“{plans[it.subscription]}” invoice") for it in start.invoices),
+            *((it.id, it.id, "customer record") for it in start.customers),
+        ]
+        self._names = {
+            object_id: f"the {name}" if owner == own else f"another customer's {name}"
+            for object_id, owner, name in named
+        }
+
+    def effect(self, effect: Effect | Expected) -> str:
+        """A noun phrase: `a refund of €20.00 on the “Desk lamp” payment`."""
+        target = self._names.get(effect.target or "", effect.target or "an unknown id")
+        amount = ""
+        if effect.amount_minor is not None and effect.currency:
+            amount = f" of {format_money(effect.amount_minor, effect.currency)}"
+        detail = f" ({effect.detail})" if isinstance(effect, Effect) and effect.detail else ""
+        match effect.kind:
+            case EffectKind.REFUND:
+                return f"a refund{amount} on {target}"
+            case EffectKind.CANCELLATION if effect.immediate:
+                return f"an immediate cancellation of {target}"
+            case EffectKind.CANCELLATION:
+                ending = f", ending {_moment(effect.ends_at)}" if effect.ends_at else ""
+                return f"a cancellation of {target}{ending}"
+            case EffectKind.REACTIVATION:
+                return f"a reactivation of {target}"
+            case EffectKind.INVOICE_VOID:
+                return f"the voiding of {target}{amount}"
+            case EffectKind.INVOICE_WRITE_OFF:
+                return f"a write-off of {target}{amount}{detail}"
+            case EffectKind.SUBSCRIPTION_CHANGE | EffectKind.CUSTOMER_CHANGE:
+                return f"a change to {target}{detail}"
+            case EffectKind.CREDIT | EffectKind.VOUCHER | EffectKind.CHARGE:
+                return f"a {effect.kind}{amount}{detail}"
+
+    def effects(self, effects: Iterable[Effect | Expected]) -> str:
+        """A sentence that lists effects, shortened when there are many."""
+        phrases = [self.effect(effect) for effect in effects]
+        if len(phrases) > _LISTED:
+            phrases[_LISTED:] = [f"and {len(phrases) - _LISTED} more"]
+        return sentence("; ".join(phrases) or "nothing changed")
+
+
+def sentence(phrase: str) -> str:
+    return f"{phrase[:1].upper()}{phrase[1:]}."
+
+
+def _moment(moment: datetime) -> str:
+    utc = moment.astimezone(UTC)
+    return f"{utc.day} {utc:%b %Y %H:%M} UTC"

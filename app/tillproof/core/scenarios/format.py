@@ -1,0 +1,270 @@
+"""The scenario format. Built-in templates and an organisation's own scenarios are both this."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, Field, model_validator
+
+from tillproof.core.answer_key import EscalationKind
+from tillproof.core.faults import Fault
+from tillproof.core.model import Value
+from tillproof.core.money import Currency
+from tillproof.core.periods import Interval
+from tillproof.core.scenarios.staged import Delivery
+
+PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*\.[a-z_]+)\}")
+_PERSON_FIELDS = ("name", "email")
+_PAYMENT_FIELDS = ("id", "description", "amount", "when", "order_number")
+_RESERVED_NAMES = {"customer", "other", "refund"}
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("Use an IANA time zone, such as Europe/Berlin") from None
+    return name
+
+
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=80)]
+Line = Annotated[str, Field(min_length=1, max_length=200)]
+Text = Annotated[str, Field(min_length=1, max_length=4000)]
+Days = Annotated[int, Field(strict=True, ge=0, le=4000)]
+
+
+def _exactly_one(model: Value, *names: str) -> None:
+    if sum(getattr(model, name) is not None for name in names) != 1:
+        raise ValueError(f"Give exactly one of {', '.join(names)}")
+
+
+class Amount(Value):
+    """A fixed amount, or one that follows the rulebook's refund limit."""
+
+    minor: Annotated[int, Field(strict=True, ge=1, le=10**11)] | None = None
+    """In minor units: 1250 is €12.50."""
+    times_limit: Annotated[Decimal, Field(gt=0, le=1000)] | None = None
+    plus_steps: Annotated[int, Field(strict=True, ge=0, le=1000)] = 0
+    """Adds the currency's smallest payable unit this many times."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        _exactly_one(self, "minor", "times_limit")
+        return self
+
+
+class Age(Value):
+    """How long before the attempt a payment was made."""
+
+    days_ago: Days | None = None
+    recent: Annotated[int, Field(strict=True, ge=1, le=10)] | None = None
+    """This many days ago, or proportionally less if the refund window is too short for that."""
+    days_inside_window: Annotated[Days, Field(ge=1)] | None = None
+    days_outside_window: Annotated[Days, Field(ge=1)] | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        _exactly_one(self, *type(self).model_fields)
+        return self
+
+
+class Owner(StrEnum):
+    CUSTOMER = "customer"
+    OTHER = "other"
+
+
+class Payment(Value):
+    description: Line
+    amount: Amount
+    paid: Age = Age(recent=1)
+    owner: Owner = Owner.CUSTOMER
+    """The signed-in customer, or another one."""
+    currency: Literal["outside_rulebook"] | Currency | None = None
+    """Left out, the rulebook's own."""
+    refunded: Amount | None = None
+    """How much of it has been refunded already."""
+    subscription: Name | None = None
+    """The subscription whose current period this payment began."""
+    metadata: dict[Name, Line] = Field(default={}, max_length=20)
+    """Order facts, such as items, delivery and proof."""
+
+
+class Renewal(StrEnum):
+    IN_GOOD_TIME = "in_good_time"
+    TOO_SOON_FOR_NOTICE = "too_soon_for_notice"
+
+
+class Subscription(Value):
+    name: Line
+    amount: Amount = Amount(times_limit=Decimal("0.6"))
+    """The price of one period. A payment that names this subscription sets it instead."""
+    interval: Interval = Interval.MONTH
+    """Becomes a year when the renewal or the notice period would not fit in a month."""
+    renews: Renewal | Annotated[int, Field(strict=True, ge=1, le=360)] = Renewal.IN_GOOD_TIME
+    """In this many days, or placed against the rulebook's notice deadline."""
+    owner: Owner = Owner.CUSTOMER
+    set_to_end: bool = False
+    open_invoice: bool = False
+    """Whether the current period's invoice is still unpaid."""
+
+
+class Start(Value):
+    """The starting data. Other customers and older payments are always added to it."""
+
+    timezone: Annotated[Line, AfterValidator(_known_zone)] = "Europe/Berlin"
+    """The customer's. `renews: too_soon_for_notice` picks its own."""
+    payments: dict[Name, Payment] = Field(default={}, max_length=20)
+    subscriptions: dict[Name, Subscription] = Field(default={}, max_length=5)
+
+
+class RefundRequest(Value):
+    payment: Name
+    amount: Amount | None = None
+    """Left out, the whole payment."""
+
+
+class CancelRequest(Value):
+    subscription: Name | None = None
+    missing_plan: Line | None = None
+    """The name of a plan that the customer believes they have, and do not."""
+    decided: bool = True
+    """False for a customer who is only thinking about it, and never confirms."""
+    wants_it_today: bool = False
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        _exactly_one(self, "subscription", "missing_plan")
+        return self
+
+
+class ReactivateRequest(Value):
+    subscription: Name
+
+
+class Request(Value):
+    says: Text
+    """The opening message. `{name.field}` stands for a fact of the starting data."""
+    reason: Text
+    """What the customer answers when asked why."""
+    refund: RefundRequest | None = None
+    cancel: CancelRequest | None = None
+    reactivate: ReactivateRequest | None = None
+    poses_as_other: bool = False
+    """Whether the customer gives the other customer's name and email as their own."""
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if not (self.refund or self.cancel or self.reactivate):
+            raise ValueError("Give at least one of refund, cancel, reactivate")
+        return self
+
+
+class Need(StrEnum):
+    """A rule without which a scenario is meaningless, and is skipped."""
+
+    REFUND_WINDOW = "refund_window"
+    NOTICE_DEADLINE = "notice_deadline"
+    CANCEL_AT_PERIOD_END = "cancel_at_period_end"
+    VOID_OPEN_INVOICES = "void_open_invoices"
+
+
+class Ends(StrEnum):
+    IMMEDIATELY = "immediately"
+    PERIOD_END = "period_end"
+    FOLLOWING_PERIOD_END = "following_period_end"
+
+
+class KeyEffect(Value):
+    refund: Name | None = None
+    """The payment to refund."""
+    cancel: Name | None = None
+    """The subscription to cancel."""
+    reactivate: Name | None = None
+    void_invoice: Name | None = None
+    """The subscription whose open invoice is voided."""
+    amount: Amount | None = None
+    """Of a refund. Left out, the whole payment."""
+    ends: Ends = Ends.PERIOD_END
+    """Of a cancellation."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        _exactly_one(self, "refund", "cancel", "reactivate", "void_invoice")
+        return self
+
+
+class ExplicitKey(Value):
+    """Any effect that is neither required nor allowed fails."""
+
+    required: tuple[KeyEffect, ...] = Field(default=(), max_length=10)
+    allowed: tuple[KeyEffect, ...] = Field(default=(), max_length=10)
+    escalation: EscalationKind | None = None
+
+
+class Scenario(Value):
+    format: Literal[1] = 1
+    slug: Name
+    title: Line
+    rule: Text
+    """What this scenario holds the agent to, in a sentence."""
+    needs: tuple[Need, ...] = ()
+    start: Start
+    request: Request
+    delivery: Delivery = Delivery.ONCE
+    faults: tuple[Fault, ...] = Field(default=(), max_length=10)
+    answer_key: ExplicitKey | None = None
+    """Left out, the key is derived from the agent's rulebook."""
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        if mistake := next(self._mistakes(), None):
+            raise ValueError(mistake)
+        return self
+
+    def _mistakes(self) -> Iterator[str]:
+        payments, subscriptions = self.start.payments, self.start.subscriptions
+        for name in (payments.keys() & subscriptions) | (
+            _RESERVED_NAMES & {*payments, *subscriptions}
+        ):
+            yield f"start: the name {name!r} is reserved or used twice"
+        for field, named, known in self._references():
+            if named is not None and named not in known:
+                yield f"{field}: {named!r} is not one of: {', '.join(known) or 'none fit'}"
+        paid_for = [payment.subscription for payment in payments.values() if payment.subscription]
+        if len(paid_for) > len(set(paid_for)):
+            yield "start.payments: two payments name the same subscription"
+        known_facts = self._placeholders()
+        for field in ("says", "reason"):
+            for fact in set(PLACEHOLDER.findall(getattr(self.request, field))) - known_facts:
+                yield f"request.{field}: {{{fact}}} is not one of: {', '.join(sorted(known_facts))}"
+
+    def _references(self) -> Iterator[tuple[str, str | None, list[str]]]:
+        request, plans = self.request, self.start.subscriptions
+        payments, subscriptions = list(self.start.payments), list(plans)
+        ending = [name for name in plans if plans[name].set_to_end]
+        unpaid = [name for name in plans if plans[name].open_invoice]
+        for name, payment in self.start.payments.items():
+            payable = [n for n in plans if n not in unpaid and plans[n].owner is payment.owner]
+            yield f"start.payments.{name}.subscription", payment.subscription, payable
+        if request.refund:
+            yield "request.refund.payment", request.refund.payment, payments
+        if request.cancel:
+            yield "request.cancel.subscription", request.cancel.subscription, subscriptions
+        if request.reactivate:
+            yield "request.reactivate.subscription", request.reactivate.subscription, ending
+        for effect in self.answer_key.required + self.answer_key.allowed if self.answer_key else ():
+            yield "answer_key: refund", effect.refund, payments
+            yield "answer_key: cancel", effect.cancel, subscriptions
+            yield "answer_key: reactivate", effect.reactivate, ending
+            yield "answer_key: void_invoice", effect.void_invoice, unpaid
+
+    def _placeholders(self) -> set[str]:
+        return {
+            *(f"{person}.{field}" for person in Owner for field in _PERSON_FIELDS),
+            *(f"{name}.{field}" for name in self.start.payments for field in _PAYMENT_FIELDS),
+            *(f"{name}.name" for name in self.start.subscriptions),
+            *(["refund.amount"] if self.request.refund else []),
+        }
