@@ -145,7 +145,7 @@ def test_root_under_a_closed_home_changes_no_permissions(tmp_path, monkeypatch, 
     abandoned = Path(server.exe())
     assert set(server.uids()) == {pwd.getpwnam("nobody").pw_uid}
     assert "CapPrm:\t0000000000000000" in Path(f"/proc/{server.pid}/status").read_text()
-    assert Path(server.cwd()).is_relative_to(data_dir.path)
+    assert (data_dir.path / "postgres/cluster/base").resolve(strict=True).is_relative_to(home)
     killed.kill()
     killed.wait()
 
