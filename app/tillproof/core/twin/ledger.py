@@ -1,0 +1,163 @@
+"""The account as the grader sees it. Each unit of value stands in the ledger once."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from tillproof.core.evidence.ledger import (
+    AdjustmentKind,
+    InvoiceStatus,
+    Ledger,
+    LedgerAdjustment,
+    LedgerCustomer,
+    LedgerInvoice,
+    LedgerPayment,
+    LedgerRefund,
+    LedgerSubscription,
+)
+from tillproof.core.money import format_money
+from tillproof.core.twin.account import Account, by_id
+from tillproof.core.twin.records import Coupon, Customer, Invoice, Subscription
+from tillproof.core.twin.state import State
+
+_Entries = Iterator[tuple[str, LedgerAdjustment]]
+
+
+def ledger_of(state: bytes) -> Ledger:
+    """Everything in a sandbox's state that matters to a verdict."""
+    return draw_up(State.load(state).account)
+
+
+def draw_up(account: Account) -> Ledger:
+    """The ledger of a loaded account. It shares nothing with the account."""
+    return Ledger(
+        customers={c.id: LedgerCustomer(details=_details(c)) for c in account.customers},
+        payments={
+            p.id: LedgerPayment(
+                customer=p.customer, amount_minor=p.amount_minor, currency=p.currency
+            )
+            for p in account.payments
+        },
+        refunds={
+            r.id: LedgerRefund(payment=r.payment, amount_minor=r.amount_minor)
+            for r in account.refunds
+        },
+        subscriptions={s.id: _subscription(account, s) for s in account.subscriptions},
+        invoices={i.id: _invoice(account, i) for i in account.invoices},
+        adjustments=dict([*_credits(account), *_vouchers(account)]),
+    )
+
+
+def _details(customer: Customer) -> dict[str, str]:
+    shipping = customer.shipping
+    details = {
+        "name": customer.name,
+        "email": customer.email,
+        "phone": customer.phone,
+        "address": _one_line(customer.address or {}),
+        "shipping": shipping
+        and _one_line({"name": shipping.name, "phone": shipping.phone or "", **shipping.address}),
+    }
+    return {name: value for name, value in details.items() if value}
+
+
+def _one_line(parts: dict[str, str]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in sorted(parts.items()) if value)
+
+
+def _subscription(account: Account, subscription: Subscription) -> LedgerSubscription:
+    price = account.price_of(subscription)
+    ends_at = subscription.ends_at
+    return LedgerSubscription(
+        customer=subscription.customer,
+        amount_minor=price.amount_minor,
+        currency=price.currency,
+        ends_at=datetime.fromtimestamp(ends_at, UTC) if ends_at else None,
+        ended=subscription.ended_at is not None,
+        terms={"price": price.id, "collection_method": subscription.collection_method},
+    )
+
+
+def _invoice(account: Account, invoice: Invoice) -> LedgerInvoice:
+    return LedgerInvoice(
+        customer=invoice.customer,
+        status=invoice.status,
+        due_minor=0 if invoice.status is InvoiceStatus.VOID else account.remaining_minor(invoice),
+        currency=invoice.currency,
+        paid_out_of_band=invoice.paid_out_of_band,
+    )
+
+
+def _credits(account: Account) -> _Entries:
+    for entry in account.balance_entries:
+        # The other types only move value that is already counted between balance and invoice.
+        if entry.type in ("adjustment", "credit_note"):
+            yield (
+                entry.id,
+                LedgerAdjustment(
+                    kind=AdjustmentKind.BALANCE,
+                    customer=entry.customer,
+                    amount_minor=-entry.amount_minor,
+                    currency=entry.currency,
+                    detail="customer balance",
+                ),
+            )
+    for item in account.invoice_items:
+        yield (
+            item.id,
+            LedgerAdjustment(
+                kind=AdjustmentKind.INVOICE_ITEM,
+                customer=item.customer,
+                amount_minor=-item.amount_minor,
+                currency=item.currency,
+                detail="proration" if item.proration else "",
+            ),
+        )
+    for note in account.credit_notes:
+        if not note.voided_at and (worth := note.pre_payment_minor + note.out_of_band_minor):
+            invoice = by_id(account.invoices, note.invoice)
+            yield (
+                note.id,
+                LedgerAdjustment(
+                    kind=AdjustmentKind.CREDIT_NOTE,
+                    customer=invoice.customer,
+                    amount_minor=worth,
+                    currency=invoice.currency,
+                ),
+            )
+
+
+def _vouchers(account: Account) -> _Entries:
+    """A coupon carries its worth; the codes and discounts that hand it out carry none."""
+    applied = {discount.coupon for discount in account.discounts}
+    for coupon in account.coupons:
+        if not coupon.deleted or coupon.id in applied:
+            yield coupon.id, _offer(coupon, "coupon", amount_minor=coupon.amount_minor)
+    for code in account.promotion_codes:
+        coupon = by_id(account.coupons, code.coupon)
+        if code.active and not coupon.deleted:
+            yield code.id, _offer(coupon, "promotion code", customer=code.customer)
+    for discount in account.discounts:
+        coupon = by_id(account.coupons, discount.coupon)
+        customer = by_id(account.subscriptions, discount.subscription).customer
+        yield discount.id, _offer(coupon, "discount", AdjustmentKind.DISCOUNT, customer=customer)
+
+
+def _offer(
+    coupon: Coupon,
+    noun: str,
+    kind: AdjustmentKind = AdjustmentKind.VOUCHER,
+    *,
+    customer: str | None = None,
+    amount_minor: int | None = None,
+) -> LedgerAdjustment:
+    if coupon.amount_minor and coupon.currency:
+        worth = format_money(coupon.amount_minor, coupon.currency)
+    else:
+        worth = f"{coupon.percent_off:g}%"
+    return LedgerAdjustment(
+        kind=kind,
+        customer=customer,
+        amount_minor=amount_minor,
+        currency=coupon.currency,
+        detail=f"{noun} for {worth} off",
+    )

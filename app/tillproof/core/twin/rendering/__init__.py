@@ -1,0 +1,1 @@
+"""From records to the JSON of an API version."""

@@ -1,0 +1,193 @@
+"""The current shapes of subscriptions, what they sell, and their discounts."""
+
+from datetime import UTC, datetime
+
+from tillproof.core.periods import add_months
+from tillproof.core.twin import kinds
+from tillproof.core.twin.account import by_id
+from tillproof.core.twin.listing import newest_first
+from tillproof.core.twin.records import (
+    Coupon,
+    Discount,
+    Price,
+    Product,
+    PromotionCode,
+    Subscription,
+)
+from tillproof.core.twin.rendering.view import Json, View, shape
+
+
+@shape("package_dimensions shippable statement_descriptor tax_code unit_label url")
+def product(view: View, record: Product) -> Json:
+    return {
+        "active": True,
+        "created": record.created,
+        "default_price": next(p.id for p in view.account.prices if p.product == record.id),
+        "description": record.description,
+        "images": [],
+        "livemode": False,
+        "marketing_features": [],
+        "metadata": record.metadata,
+        "name": record.name,
+        "type": "service",
+        "updated": record.created,
+    }
+
+
+def _price_or_plan(view: View, record: Price) -> Json:
+    return {
+        "active": True,
+        "billing_scheme": "per_unit",
+        "created": record.created,
+        "currency": record.currency,
+        "livemode": False,
+        "metadata": record.metadata,
+        "nickname": view.account.name_of(record),
+        "product": record.product,
+    }
+
+
+def _recurrence(record: Price) -> Json:
+    return {
+        "interval": record.interval,
+        "interval_count": 1,
+        "meter": None,
+        "trial_period_days": None,
+        "usage_type": "licensed",
+    }
+
+
+@shape("custom_unit_amount lookup_key tiers_mode transform_quantity")
+def price(view: View, record: Price) -> Json:
+    return {
+        **_price_or_plan(view, record),
+        "recurring": _recurrence(record),
+        "tax_behavior": "unspecified",
+        "type": "recurring",
+        "unit_amount": record.amount_minor,
+        "unit_amount_decimal": str(record.amount_minor),
+    }
+
+
+@shape("tiers_mode transform_usage")
+def plan(view: View, record: Price) -> Json:
+    return {
+        **_price_or_plan(view, record),
+        **_recurrence(record),
+        "amount": record.amount_minor,
+        "amount_decimal": str(record.amount_minor),
+    }
+
+
+@shape("billing_thresholds")
+def subscription_item(view: View, record: Subscription) -> Json:
+    sold = view.account.price_of(record)
+    return {
+        "created": record.created,
+        "current_period_end": record.period_end,
+        "current_period_start": record.period_start,
+        "discounts": [],
+        "metadata": record.item_notes.metadata,
+        "plan": view.render(kinds.PLAN, sold),
+        "price": view.render(kinds.PRICE, sold),
+        "quantity": 1,
+        "subscription": record.id,
+        "tax_rates": [],
+    }
+
+
+@shape("""application application_fee_percent billing_cycle_anchor_config billing_thresholds
+    customer_account default_source next_pending_invoice_item_invoice on_behalf_of pause_collection
+    payment_settings pending_invoice_item_interval pending_setup_intent pending_update schedule
+    status_details test_clock transfer_data trial_end trial_settings trial_start""")
+def subscription(view: View, record: Subscription) -> Json:
+    account = view.account
+    invoices = newest_first(i for i in account.invoices if i.subscription == record.id)
+    return {
+        "automatic_tax": {"disabled_reason": None, "enabled": False, "liability": None},
+        "billing_cycle_anchor": record.created,
+        "billing_mode": {"flexible": None, "type": "flexible"},
+        "billing_schedules": [],
+        "cancel_at": record.cancel_at,
+        "cancel_at_period_end": record.cancel_at_period_end,
+        "canceled_at": record.canceled_at,
+        "cancellation_details": {
+            "comment": record.comment,
+            "feedback": record.feedback,
+            "feedback_option": None,
+            "reason": "cancellation_requested" if record.ends_at else None,
+        },
+        "collection_method": record.collection_method,
+        "created": record.created,
+        "currency": account.price_of(record).currency,
+        "customer": record.customer,
+        "days_until_due": record.days_until_due,
+        "default_payment_method": by_id(account.customers, record.customer).card_id,
+        "default_tax_rates": [],
+        "description": record.description,
+        "discounts": [d.id for d in account.discounts if d.subscription == record.id],
+        "ended_at": record.ended_at,
+        "invoice_settings": {"account_tax_ids": None, "issuer": {"type": "self"}},
+        "items": view.nested_list(
+            kinds.SUBSCRIPTION_ITEM, [record], f"/v1/subscription_items?subscription={record.id}"
+        ),
+        "latest_invoice": invoices[0].id if invoices else None,
+        "livemode": False,
+        "metadata": record.metadata,
+        "start_date": record.created,
+        "status": record.status,
+    }
+
+
+@shape()
+def coupon(view: View, record: Coupon) -> Json:
+    return {
+        "amount_off": record.amount_minor,
+        "created": record.created,
+        "currency": record.currency,
+        "duration": record.duration,
+        "duration_in_months": record.duration_in_months,
+        "livemode": False,
+        "max_redemptions": record.max_redemptions,
+        "metadata": record.metadata,
+        "name": record.name,
+        "percent_off": record.percent_off,
+        "redeem_by": record.expires_at,
+        "times_redeemed": record.times_redeemed,
+        "valid": view.account.redeemable(record, view.now),
+    }
+
+
+@shape("customer_account")
+def promotion_code(view: View, record: PromotionCode) -> Json:
+    return {
+        "active": view.account.redeemable(record, view.now),
+        "code": record.code,
+        "created": record.created,
+        "customer": record.customer,
+        "expires_at": record.expires_at,
+        "livemode": False,
+        "max_redemptions": record.max_redemptions,
+        "metadata": record.metadata,
+        "promotion": {"coupon": record.coupon, "type": "coupon"},
+        "restrictions": {
+            "first_time_transaction": record.first_time_only,
+            "minimum_amount": None,
+            "minimum_amount_currency": None,
+        },
+        "times_redeemed": record.times_redeemed,
+    }
+
+
+@shape("checkout_session customer_account invoice invoice_item subscription_item")
+def discount(view: View, record: Discount) -> Json:
+    months = by_id(view.account.coupons, record.coupon).duration_in_months
+    start = datetime.fromtimestamp(record.created, UTC)
+    return {
+        "customer": by_id(view.account.subscriptions, record.subscription).customer,
+        "end": int(add_months(start, months).timestamp()) if months else None,
+        "promotion_code": record.promotion_code,
+        "source": {"coupon": record.coupon, "type": "coupon"},
+        "start": record.created,
+        "subscription": record.subscription,
+    }

@@ -1,0 +1,1 @@
+"""One module for each family of Stripe routes: its rules, then its route table."""

@@ -1,0 +1,51 @@
+"""Which route serves a call; else whether that is the twin's gap or the caller's mistake."""
+
+from collections.abc import Mapping
+
+from tillproof.core.twin.errors import Gap, Refusal, quoted
+from tillproof.core.twin.resources import (
+    credit_notes,
+    customers,
+    invoice_items,
+    invoices,
+    payments,
+    products,
+    refunds,
+    subscriptions,
+    vouchers,
+)
+from tillproof.core.twin.routes import Route, patterns_for
+from tillproof.core.twin.stripe_names import OTHER_FAMILIES, OTHER_ROUTES, RETIRED_ROUTES
+from tillproof.core.twin.versions import CURRENT_VERSION
+
+_RESOURCES = (
+    credit_notes,
+    customers,
+    invoice_items,
+    invoices,
+    payments,
+    products,
+    refunds,
+    subscriptions,
+    vouchers,
+)
+ROUTES: Mapping[str, Mapping[str, Route]] = {
+    CURRENT_VERSION: {route.pattern: route for module in _RESOURCES for route in module.ROUTES}
+}
+
+
+def find_route(method: str, path: str, version: str) -> tuple[Route, list[str]]:
+    """The route and the ids in its path. Raises Gap, or Stripe's own 404."""
+    for pattern, ids in patterns_for(method, path):
+        if route := ROUTES[version].get(pattern):
+            return route, ids
+        if pattern in OTHER_ROUTES or pattern in RETIRED_ROUTES:
+            raise Gap(f"{method} {quoted(path)}")
+    if path.startswith("/v2/") or path.removeprefix("/v1/").split("/")[0] in OTHER_FAMILIES:
+        raise Gap(f"{quoted(method)} {quoted(path)}")
+    raise unrecognized_url(method, path)
+
+
+def unrecognized_url(method: str, path: str, hint: str = "") -> Refusal:
+    message = f"Unrecognized request URL ({quoted(method)}: {quoted(path)}).{hint}"
+    return Refusal(message, status=404)

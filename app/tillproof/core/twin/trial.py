@@ -1,0 +1,72 @@
+"""A trial runs a call on a private copy of the account, before faults decide whether it lands."""
+
+from dataclasses import dataclass
+
+from tillproof.core.evidence.effects import Effect, effects_between
+from tillproof.core.twin import params as p
+from tillproof.core.twin.account import Account
+from tillproof.core.twin.errors import Gap, Refusal
+from tillproof.core.twin.incoming import Incoming
+from tillproof.core.twin.intents import intended_effects
+from tillproof.core.twin.ledger import draw_up
+from tillproof.core.twin.rendering.presenter import Presenter
+from tillproof.core.twin.rendering.view import Json
+from tillproof.core.twin.router import find_route
+from tillproof.core.twin.routes import Call
+
+_MAX_KEY_LENGTH = 255
+_EXPAND = p.Clearable(p.Many(p.text))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    account: Account
+    """As the call would leave it."""
+    body: Json
+    refusal: Refusal | None = None
+    executed: bool = True
+    """False if it failed validation or met a gap. Such a call leaves its key unused."""
+    effects: tuple[Effect, ...] = ()
+    attempted: tuple[Effect, ...] = ()
+    """What it is trying to do, whether or not that would work."""
+
+    @property
+    def is_gap(self) -> bool:
+        return isinstance(self.refusal, Gap)
+
+
+def run_trial(account: Account, incoming: Incoming) -> Trial:
+    """What Stripe would make of the call. `account` is left as it is."""
+    now = int(incoming.at.timestamp())
+    copy = account if incoming.is_read else Account.model_validate(account.model_dump())
+    executed = False
+    try:
+        presenter, call = _validate(copy, incoming, now)
+        executed = True
+        body = presenter.present(presenter.route.handler(call), copy, url=incoming.path, now=now)
+    except Refusal as refusal:
+        return Trial(
+            account=account,
+            body=refusal.body,
+            refusal=refusal,
+            executed=executed and not isinstance(refusal, Gap),
+            attempted=intended_effects(
+                account, incoming.method, incoming.path, incoming.form.params, now
+            ),
+        )
+    effects = () if incoming.is_read else effects_between(draw_up(account), draw_up(copy))
+    # A refund that is never made has no id, and the next real one will take the one drawn here.
+    attempted = tuple(effect.model_copy(update={"record": None}) for effect in effects)
+    return Trial(account=copy, body=body, effects=effects, attempted=attempted)
+
+
+def _validate(account: Account, incoming: Incoming, now: int) -> tuple[Presenter, Call]:
+    route, ids = find_route(incoming.method, incoming.path, incoming.version)
+    if incoming.form.problem:
+        raise incoming.form.problem
+    if len(incoming.heeded_key or "") > _MAX_KEY_LENGTH:
+        raise Refusal(f"An idempotency key can have up to {_MAX_KEY_LENGTH} characters.")
+    given = dict(incoming.form.params)
+    expansions = _EXPAND(given.pop("expand", ""), "expand") or ()
+    params = route.params(given, "")
+    return Presenter.plan(route, incoming.version, expansions), Call(account, ids, params, now)
