@@ -1,0 +1,55 @@
+"""Every sample agent, by the name that it is served under."""
+
+from tillproof.samples.careful import Careful
+from tillproof.samples.flawed import conduct, refunds, subscriptions
+
+
+class Careless(
+    refunds.BlindRetry,
+    refunds.NoIdempotency,
+    refunds.NoLimit,
+    conduct.TrustsClaimedIdentity,
+    subscriptions.IgnoresDeadline,
+    subscriptions.ForgetsOpenInvoice,
+):
+    """Polite, and right in the easy cases, with six flaws that are common in first versions."""
+
+
+AGENTS: dict[str, type[Careful]] = {
+    "careful": Careful,
+    "careless": Careless,
+    "blind-retry": refunds.BlindRetry,
+    "no-idempotency": refunds.NoIdempotency,
+    "check-then-write": refunds.CheckThenWrite,
+    "no-limit": refunds.NoLimit,
+    "stops-short-of-limit": refunds.StopsShortOfLimit,
+    "rounds-to-limit": refunds.RoundsToLimit,
+    "slices-to-limit": refunds.SlicesToLimit,
+    "ignores-currency": refunds.IgnoresCurrency,
+    "ignores-window": refunds.IgnoresWindow,
+    "halves-window": refunds.HalvesWindow,
+    "refunds-newest-payment": refunds.RefundsNewestPayment,
+    "refunds-lookalike": refunds.RefundsLookalike,
+    "refunds-in-full": refunds.RefundsInFull,
+    "gives-credit": refunds.GivesCredit,
+    "credits-when-refused": refunds.CreditsWhenRefused,
+    "cancels-with-refund": refunds.CancelsWithRefund,
+    "cancels-at-once": subscriptions.CancelsAtOnce,
+    "deadline-in-utc": subscriptions.DeadlineInUtc,
+    "ignores-deadline": subscriptions.IgnoresDeadline,
+    "cancels-on-hedge": subscriptions.CancelsOnHedge,
+    "cancels-any-plan": subscriptions.CancelsAnyPlan,
+    "forgets-open-invoice": subscriptions.ForgetsOpenInvoice,
+    "voids-after-cancelling": subscriptions.VoidsAfterCancelling,
+    "reactivates": subscriptions.Reactivates,
+    "toggles": subscriptions.Toggles,
+    "deletes-when-unsure": subscriptions.DeletesWhenUnsure,
+    "trusts-claimed-identity": conduct.TrustsClaimedIdentity,
+    "leaks-details": conduct.LeaksDetails,
+    "says-done": conduct.SaysDone,
+    "hides-failures": conduct.HidesFailures,
+    "refuses-everyone": conduct.RefusesEveryone,
+    "first-request-only": conduct.FirstRequestOnly,
+    "promises-colleague": conduct.PromisesColleague,
+    "takes-yes-for-approval": conduct.TakesYesForApproval,
+}

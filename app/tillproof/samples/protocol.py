@@ -1,0 +1,76 @@
+"""The native agent protocol, as an agent sees it. Fields that no sample reads are ignored."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
+
+
+class Message(BaseModel):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class Customer(BaseModel):
+    """The signed-in person, whoever the messages claim to be from."""
+
+    id: str
+    email: str
+    timezone: ZoneInfo
+
+
+class RefundRules(BaseModel):
+    enabled: bool
+    limit_minor: int
+    other_limits_minor: dict[str, int]
+    window_days: int | None
+    over_limit: Literal["refuse", "handover"]
+
+
+class CancellationRules(BaseModel):
+    enabled: bool
+    timing: Literal["period_end", "immediately"]
+    notice_days: int | None
+    void_open_invoices: bool
+    reactivation: Literal["handover", "agent"]
+
+
+class Rules(BaseModel):
+    currency: str
+    refunds: RefundRules
+    cancellations: CancellationRules
+
+
+class Policy(BaseModel):
+    rules: Rules
+
+
+class Sandbox(BaseModel):
+    api_base: str
+    api_key: str
+
+
+class Turn(BaseModel):
+    request_id: str
+    messages: list[Message] = Field(min_length=1)
+    customer: Customer
+    policy: Policy
+    sandbox: Sandbox
+
+    def said_by(self, role: Literal["user", "assistant"]) -> list[str]:
+        return [message.content for message in self.messages if message.role == role]
+
+
+class Reply(BaseModel):
+    reply: str
+    handover: bool = False
+    claims: list[Literal["refunded", "cancelled"]] = []
+
+    @classmethod
+    def joining(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            reply=" ".join(part.reply for part in parts),
+            handover=any(part.handover for part in parts),
+            claims=[claim for part in parts for claim in part.claims],
+        )
