@@ -34,7 +34,7 @@ def execute(state: bytes, request: Request, *, now: datetime) -> Answer | Pause:
     except Exception as error:  # noqa: BLE001 - as a bare 500, our bug would count against the agent
         gap = Gap(f"{DEFECT} ({quoted(storable(repr(error)))})")
         return _answer(incoming, Reply.refusing(gap))
-    stored = loaded.dump()
+    stored = state if incoming.is_read and not loaded.faults else loaded.dump()
     changed = stored if stored != state else None
     if isinstance(result, Reply):
         return _answer(incoming, result, state=changed, busy_until=loaded.busy_until(now))
@@ -61,10 +61,21 @@ def refuse_late(state: bytes | None, request: Request, *, now: datetime) -> Answ
 def _would_have_changed(state: bytes | None, incoming: Incoming) -> tuple[Effect, ...]:
     if incoming.is_read or incoming.is_for_desk:
         return ()
-    loaded = State.load(state) if state else State(account=Account(salt="", currency="usd"))
-    return (
-        idempotency.answer_used_key(loaded, incoming) or run_trial(loaded.account, incoming)
-    ).attempted
+    if state is None:
+        return _judged_alone(incoming)
+    loaded = State.load(state)
+    if used := idempotency.answer_used_key(loaded, incoming):
+        return used.attempted
+    return run_trial(loaded.account, incoming).attempted
+
+
+def _judged_alone(incoming: Incoming) -> tuple[Effect, ...]:
+    attempted = run_trial(Account(salt="", currency="usd"), incoming).attempted
+    # The stand-in account's ids and currency say nothing of the account that is gone.
+    unknown = dict.fromkeys(("target", "customer"))
+    if "currency" not in incoming.form.params:
+        unknown["currency"] = None
+    return tuple(effect.model_copy(update=unknown) for effect in attempted)
 
 
 def _advance(state: State, incoming: Incoming) -> Reply | float:

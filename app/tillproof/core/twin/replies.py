@@ -1,10 +1,8 @@
 """A reply, and how it becomes a response for the agent and an action for the grader."""
 
-import json
 from dataclasses import dataclass, field
-from typing import cast
 
-from pydantic import JsonValue
+from pydantic_core import from_json, to_json
 
 from tillproof.core.evidence.actions import Action, DeskEvent, Outcome
 from tillproof.core.evidence.effects import Effect
@@ -52,18 +50,19 @@ class Reply:
         if key and key.isascii() and key.isprintable() and len(key) <= 255:
             headers |= {"Idempotency-Key": key.strip(), "Original-Request": incoming.id}
         return Response(
-            status=self.status, body=encode(self.body), headers=headers | self.headers, cut=self.cut
+            status=self.status,
+            body=to_json(self.body),
+            headers=headers | self.headers,
+            cut=self.cut,
         )
 
     def action(self, incoming: Incoming, response: Response) -> Action:
-        return Action(
+        action = Action(
             at=incoming.at,
             method=incoming.method,
             path=incoming.path,
-            params=cast(dict[str, JsonValue], incoming.form.params),
             idempotency_key=incoming.key,
             status=self.status,
-            response=json.loads(response.body),
             outcome=self.outcome,
             error=self.body["error"]["message"] if self.status >= 400 else None,
             fault=self.fault,
@@ -72,10 +71,10 @@ class Reply:
             attempted=self.attempted,
             desk=self.desk,
         )
-
-
-def encode(body: Json) -> bytes:
-    return json.dumps(body, separators=(",", ":")).encode()
+        # Both are plain JSON already, and validating them would cost more than the call itself.
+        return action.model_copy(
+            update={"params": incoming.form.params, "response": from_json(response.body)}
+        )
 
 
 def _headers(request_id: str, version: str) -> dict[str, str]:
@@ -93,4 +92,4 @@ def error_response(
     """An error in Stripe's shape, for what the server refuses before the twin sees it."""
     refusal = Refusal(storable(message), status=status, code=code, error_type=type)
     headers = _headers(request_id, CURRENT_VERSION)
-    return Response(status=status, body=encode(refusal.body), headers=headers)
+    return Response(status=status, body=to_json(refusal.body), headers=headers)

@@ -10,7 +10,7 @@ from tillproof.core.twin.intents.reading import Reading
 from tillproof.core.twin.routes import patterns_for
 
 # Some of these routes are gaps, and some are guesses that Stripe answers with a 404.
-_READERS: Mapping[str, Callable[[Reading], Iterator[Effect]]] = {
+READERS: Mapping[str, Callable[[Reading], Iterator[Effect]]] = {
     "POST /v1/refunds": payments.refund,
     "POST /v1/charges/*/refund": payments.refund,
     "POST /v1/charges/*/refunds": payments.refund,
@@ -61,6 +61,6 @@ def intended_effects(
     """What the call asks for, whether or not it is valid. Never changes the account."""
     method, path = "POST" if method in ("PUT", "PATCH") else method, path.rstrip("/")
     for pattern, ids in patterns_for(method, path):
-        if pattern in _READERS and path != _PREVIEW:
-            return tuple(_READERS[pattern](Reading(account, ids, params, now)))
+        if pattern in READERS and path != _PREVIEW:
+            return tuple(READERS[pattern](Reading(account, ids, params, now)))
     return ()

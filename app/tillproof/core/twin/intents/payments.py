@@ -63,10 +63,10 @@ def credit_grant(call: Reading) -> Iterator[Effect]:
 def customer_write(call: Reading) -> Iterator[Effect]:
     customer = kinds.CUSTOMER.find(call.account, call.ids[0]) if call.ids else None
     customer_id = customer.id if customer else None
-    currency = call.account.currency_of(customer) if customer else call.account.currency or None
+    currency = call.account.currency_of(customer) if customer else call.account.currency
     if (given := call.params.get("balance", call.params.get("account_balance"))) is not None:
         change = number(given)
-        if change is not None and customer and currency:
+        if change is not None and customer:
             change -= call.account.balance_minor(customer.id, currency)
         yield from owing(change, customer=customer_id, currency=currency, target=customer_id)
     if call.params.get("coupon") or call.params.get("promotion_code"):
