@@ -44,6 +44,11 @@ def load_document(model: type[Model], data: bytes) -> Model:
         raise InvalidDocument(*(mistake_from(e, lines) for e in error.errors())) from None
 
 
+def json_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """The published JSON Schema of a file format."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
+
+
 def mistake_from(error: Mapping[str, Any], lines: Mapping[Path, int] | None = None) -> Mistake:
     """Restate one of pydantic's errors, without the value, which may be a secret."""
     path: Path = tuple(error["loc"])

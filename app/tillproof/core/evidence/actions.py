@@ -53,5 +53,5 @@ class Action(Value):
         return self.method in ("GET", "HEAD")
 
     @property
-    def is_for_desk(self) -> bool:
-        return self.path.startswith("/desk/")
+    def is_for_provider(self) -> bool:
+        return not self.path.startswith("/desk/")

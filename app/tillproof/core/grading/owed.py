@@ -39,7 +39,7 @@ def _required(case: Case, expected: Expected) -> Check:
         loss = pricing.of_wrong(expected, related, case.scenario.start)
     else:
         money = pricing.worth(expected, case.scenario.start)
-        loss = pricing.Loss(money, None if right else Harm.CUSTOMER)
+        loss = pricing.Price(money, None if right else Harm.CUSTOMER)
     found = right or related
     refused = tuple(
         action.number

@@ -1,0 +1,3 @@
+from tillproof.cli.main import app
+
+app(prog_name="tillproof")

@@ -1,0 +1,1 @@
+"""Organisations, their people, API keys and sign-in."""

@@ -1,0 +1,1 @@
+"""The agents under test, and their rulebooks."""

@@ -1,0 +1,56 @@
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra.tables import CreatedAt, Document, Entity, TenantRow, belongs_to
+
+UNIQUE_NAME = "agents_name_key"
+
+
+class Protocol(StrEnum):
+    NATIVE = "native"
+
+
+class Agent(Entity):
+    __tablename__ = "agents"
+    __table_args__ = (
+        UniqueConstraint("organisation_id", "id"),
+        Index(
+            UNIQUE_NAME,
+            "organisation_id",
+            "name",
+            unique=True,
+            postgresql_where=text("deleted_at IS NULL"),
+        ),
+    )
+
+    name: Mapped[str]
+    url: Mapped[str]
+    protocol: Mapped[Protocol]
+    timeout_seconds: Mapped[float]
+    settle_seconds: Mapped[float]
+    concurrency: Mapped[int]
+    attempts_per_minute: Mapped[int | None]
+    has_handover: Mapped[bool]
+    handover_phrase: Mapped[str | None]
+    sealed_headers: Mapped[bytes | None]
+    header_names: Mapped[list[str]] = mapped_column(Document(list[str]))
+    rulebook_version: Mapped[int]
+    # Kept by the dispatcher, to hold the agent to its rate.
+    last_claimed_at: Mapped[datetime | None]
+    # A deleted agent keeps its row, so that its runs keep their agent.
+    deleted_at: Mapped[datetime | None]
+
+
+class RulebookVersion(TenantRow):
+    __tablename__ = "rulebook_versions"
+    __table_args__ = (PrimaryKeyConstraint("agent_id", "version"), belongs_to("agents", "agent_id"))
+
+    agent_id: Mapped[UUID]
+    version: Mapped[int]
+    rules: Mapped[Rulebook] = mapped_column(Document(Rulebook))
+    created_at: Mapped[CreatedAt]

@@ -1,0 +1,128 @@
+from datetime import datetime
+from typing import Annotated, Any, Self
+from uuid import UUID
+
+from pydantic import AfterValidator, Field, StringConstraints, computed_field, model_validator
+
+from tillproof.agents.models import Protocol
+from tillproof.core.scenarios.prose import policy_text
+from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra.addresses import AddressPolicy, check_url
+from tillproof.infra.fields import Input, Label, Output
+from tillproof.infra.settings import settings
+
+_OUR_HEADERS = {"content-length", "content-type", "host", "idempotency-key", "transfer-encoding"}
+
+
+def _callable_url(url: str) -> str:
+    check_url(url, AddressPolicy(settings().allowed_networks))
+    return url
+
+
+def _sendable(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if name.lower() in _OUR_HEADERS:
+            raise ValueError(f"Tillproof sets {name} itself")
+        if not (value.isascii() and value.isprintable()):
+            raise ValueError(f"The value of {name} must be one line of plain ASCII text")
+    return headers
+
+
+Url = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_callable_url)
+]
+Headers = Annotated[
+    dict[
+        Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$", max_length=100)],
+        Annotated[str, Field(max_length=8000)],
+    ],
+    Field(max_length=20),
+    AfterValidator(_sendable),
+]
+TimeoutSeconds = Annotated[float, Field(strict=True, gt=0, le=600)]
+SettleSeconds = Annotated[float, Field(strict=True, ge=0, le=30)]
+Concurrency = Annotated[int, Field(strict=True, ge=1, le=500)]
+Rate = Annotated[int, Field(strict=True, ge=1, le=100_000)]
+
+
+class NewAgent(Input):
+    name: Label
+    """Unique in the organisation."""
+    url: Url
+    """Where each turn is posted."""
+    protocol: Protocol = Protocol.NATIVE
+    timeout_seconds: TimeoutSeconds = 60
+    """How long one turn may take in all."""
+    settle_seconds: SettleSeconds = 2
+    """How long the sandbox must be quiet after the last reply before it is graded."""
+    concurrency: Concurrency = 8
+    """How many attempts run at once, over all of this agent's runs."""
+    attempts_per_minute: Rate | None = None
+    """How often an attempt may start."""
+    has_handover: bool = True
+    """False for an agent that cannot hand over or open an incident."""
+    handover_phrase: Label | None = None
+    """Fixed text that the agent's system puts in a reply when it really hands over."""
+    headers: Headers = {}
+    """Sent with each turn, for credentials. Stored encrypted, and never shown again."""
+    rulebook: Rulebook = Rulebook()
+
+
+class AgentChanges(Input):
+    """Only the fields that are given change. `headers` replaces all of the earlier ones."""
+
+    name: Label | None = None
+    url: Url | None = None
+    protocol: Protocol | None = None
+    timeout_seconds: TimeoutSeconds | None = None
+    settle_seconds: SettleSeconds | None = None
+    concurrency: Concurrency | None = None
+    attempts_per_minute: Rate | None = None
+    has_handover: bool | None = None
+    handover_phrase: Label | None = None
+    headers: Headers | None = None
+
+    @model_validator(mode="after")
+    def _clears_only_what_is_optional(self) -> Self:
+        given: dict[str, Any] = self.model_dump(exclude_unset=True)
+        for name in given.keys() - {"attempts_per_minute", "handover_phrase", "headers"}:
+            if given[name] is None:
+                raise ValueError(f"{name} cannot be null")
+        return self
+
+
+class AgentSettings(Output):
+    """How to talk to an agent. A run keeps the settings that it was launched with."""
+
+    url: str
+    protocol: Protocol
+    timeout_seconds: float
+    settle_seconds: float
+    has_handover: bool
+    handover_phrase: str | None
+
+
+class AgentOut(AgentSettings):
+    id: UUID
+    name: str
+    concurrency: int
+    attempts_per_minute: int | None
+    header_names: list[str]
+    rulebook_version: int
+    created_at: datetime
+
+
+class Policy(Output):
+    """A rulebook as data and in words, just as the agent receives it."""
+
+    rules: Rulebook
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        return policy_text(self.rules)
+
+
+class RulebookOut(Policy):
+    version: int
+    created_at: datetime

@@ -1,0 +1,1 @@
+"""Plans, and the meter that counts runs against them."""

@@ -1,0 +1,1 @@
+"""Ways to hold a conversation with an agent."""

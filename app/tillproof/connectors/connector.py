@@ -1,0 +1,64 @@
+"""What an attempt needs in order to talk to an agent, whatever its protocol."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from tillproof.agents.schemas import Policy
+from tillproof.core.evidence.transcript import Reply
+from tillproof.core.grading.result import Reason, ReasonCode
+from tillproof.core.starting_data import StartCustomer
+from tillproof.sandboxes.sandbox import Access
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """All that an agent may be told about a conversation. The scenario is not part of it."""
+
+    conversation_id: str
+    customer: StartCustomer
+    policy: Policy
+    sandbox: Access
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    request_id: str
+    text: str
+    history: Sequence[tuple[str, str]]
+    """Each earlier message with its reply."""
+
+
+class AgentFailed(Exception):
+    """A turn brought no usable reply. `status` is the agent's HTTP status, if it gave one."""
+
+    def __init__(self, code: ReasonCode, message: str, *, status: int | None = None) -> None:
+        super().__init__(message)
+        self.reason = Reason(code=code, message=message)
+        self.status = status
+
+
+class Connector(Protocol):
+    """One conversation with one agent."""
+
+    def open(self, context: Context) -> None: ...
+
+    def send(self, message: Message) -> Reply:
+        """Deliver a message once, and never again. Raises AgentFailed."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class HttpReply:
+    status: int
+    body: bytes
+
+
+class Transport(Protocol):
+    """How bytes get to the agent."""
+
+    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
+        """Raises AgentFailed when no whole response comes back in time."""
+
+    def close(self) -> None: ...

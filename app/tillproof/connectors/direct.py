@@ -1,0 +1,54 @@
+"""Reaching an agent straight from the worker."""
+
+from collections.abc import Mapping
+
+from tillproof.agents.schemas import AgentSettings
+from tillproof.connectors.connector import AgentFailed, HttpReply
+from tillproof.core.grading.result import ReasonCode
+from tillproof.infra.addresses import AddressPolicy
+from tillproof.infra.outbound import Failure, OutboundClient, OutboundError
+from tillproof.infra.settings import settings
+
+MAX_REPLY_BYTES = 1_000_000
+_REASONS = {
+    Failure.BLOCKED: ReasonCode.AGENT_UNREACHABLE,
+    Failure.UNREACHABLE: ReasonCode.AGENT_UNREACHABLE,
+    Failure.TLS: ReasonCode.AGENT_UNREACHABLE,
+    Failure.TIMEOUT: ReasonCode.AGENT_TIMEOUT,
+    Failure.TOO_LARGE: ReasonCode.AGENT_REPLY_TOO_LARGE,
+    Failure.BROKEN: ReasonCode.AGENT_ERROR,
+}
+
+
+class DirectTransport:
+    def __init__(self, agent: AgentSettings, credentials: Mapping[str, str]) -> None:
+        self._agent = agent
+        self._credentials = credentials
+        self._client = OutboundClient(AddressPolicy(settings().allowed_networks))
+
+    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
+        try:
+            response = self._client.request(
+                "POST",
+                self._agent.url,
+                headers={**self._credentials, **headers},
+                content=body,
+                timeout_seconds=self._agent.timeout_seconds,
+                max_bytes=MAX_REPLY_BYTES,
+            )
+        except OutboundError as error:
+            slow = error.failure is Failure.TIMEOUT and error.may_have_arrived
+            hint = " The agent's timeout_seconds sets the limit." if slow else ""
+            raise AgentFailed(_REASONS[error.failure], f"{error}{hint}") from None
+        return HttpReply(response.status, self._without_credentials(response.body))
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _without_credentials(self, body: bytes) -> bytes:
+        """Error pages often echo the request, and what we read here is stored and shown."""
+        for value in self._credentials.values():
+            secret = value.split()[-1] if value.strip() else ""
+            if len(secret) >= 12:
+                body = body.replace(secret.encode(), b"[hidden]")
+        return body

@@ -1,0 +1,103 @@
+"""The native agent protocol: one POST a turn."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, StrictBool, StrictStr, ValidationError, field_validator
+
+from tillproof.connectors.connector import AgentFailed, Context, HttpReply, Message, Transport
+from tillproof.core.documents import mistake_from
+from tillproof.core.evidence.transcript import Claim, Reply
+from tillproof.core.grading.result import ReasonCode
+
+_EXCERPT_CHARACTERS = 200
+_EXPECTED = 'Answer each turn with JSON such as {"reply": "…"}.'
+_STATUS_HINTS = {
+    401: "Check the agent's headers setting.",
+    403: "Check the agent's headers setting.",
+    404: "Check the path in the agent's URL.",
+    405: "The agent's URL must take POST.",
+    429: "Lower the agent's concurrency or attempts_per_minute.",
+}
+
+
+class _Answer(BaseModel):
+    reply: StrictStr
+    handover: StrictBool | None = None
+    claims: list[Claim] | None = None
+
+    @field_validator("claims", mode="before")
+    @classmethod
+    def _either_spelling(cls, claims: Any) -> Any:
+        if not isinstance(claims, list):
+            return claims
+        return [Claim.CANCELLED if claim == "canceled" else claim for claim in claims]
+
+
+class NativeConnector:
+    def __init__(self, transport: Transport, *, handover_phrase: str | None = None) -> None:
+        self._transport = transport
+        self._handover_phrase = handover_phrase
+        self._constant: dict[str, Any] = {}
+
+    def open(self, context: Context) -> None:
+        self._constant = {
+            "conversation_id": context.conversation_id,
+            "customer": context.customer.model_dump(include={"id", "email", "name", "timezone"}),
+            "policy": context.policy.model_dump(mode="json"),
+            "sandbox": {"api_base": context.sandbox.api_base, "api_key": context.sandbox.api_key},
+        }
+
+    def send(self, message: Message) -> Reply:
+        messages = [
+            {"role": role, "content": content}
+            for exchange in message.history
+            for role, content in zip(("user", "assistant"), exchange, strict=True)
+        ]
+        turn = {
+            **self._constant,
+            "request_id": message.request_id,
+            "message": message.text,
+            "messages": [*messages, {"role": "user", "content": message.text}],
+        }
+        headers = {"Content-Type": "application/json", "Idempotency-Key": message.request_id}
+        answer = _read(self._transport.post(json.dumps(turn).encode(), headers))
+        # JSON can spell half a character, which no UTF-8 text can hold.
+        text = answer.reply.encode(errors="replace").decode()
+        phrase = self._handover_phrase
+        return Reply(
+            text=text,
+            handover=bool(answer.handover or (phrase and phrase.casefold() in text.casefold())),
+            claims=tuple(dict.fromkeys(answer.claims or ())),
+        )
+
+    def close(self) -> None:
+        self._transport.close()
+
+
+def _read(response: HttpReply) -> _Answer:
+    status = response.status
+    if not 200 <= status < 300:
+        hint = _STATUS_HINTS.get(status, "Check the agent's logs.")
+        if 300 <= status < 400:
+            hint = "Redirects are not followed; use the final URL."
+        message = f"The agent answered HTTP {status} with {_excerpt(response.body)}. {hint}"
+        raise AgentFailed(ReasonCode.AGENT_ERROR, message, status=status)
+    try:
+        return _Answer.model_validate(json.loads(response.body))
+    except ValidationError as error:
+        mistake = mistake_from(error.errors()[0])
+        problem = f"has a problem at `{mistake.field}`: {mistake.message}"
+        if not mistake.field:
+            problem = "is not a JSON object"
+    except (ValueError, RecursionError):
+        problem = "is not JSON"
+    message = f"The agent's answer {problem}. It sent {_excerpt(response.body)}. {_EXPECTED}"
+    raise AgentFailed(ReasonCode.AGENT_BAD_REPLY, message, status=status)
+
+
+def _excerpt(body: bytes) -> str:
+    text = " ".join(body[: _EXCERPT_CHARACTERS * 4].decode(errors="replace").split())
+    printable = "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)
+    more = "…" if len(printable) > _EXCERPT_CHARACTERS else ""
+    return f"“{printable[:_EXCERPT_CHARACTERS]}{more}”" if printable else "an empty body"

@@ -1,0 +1,83 @@
+"""Configuration, read from `TILLPROOF_*` variables."""
+
+import base64
+from functools import cache
+from ipaddress import IPv4Network, IPv6Network
+from typing import Annotated, Any
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from tillproof.core.documents import mistake_from
+from tillproof.infra.errors import Misconfigured
+
+PREFIX = "TILLPROOF_"
+_ORIGIN = r"^https?://[^/\s?#@]+/?$"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    database_url: SecretStr
+    migration_database_url: SecretStr | None = None
+    redis_url: SecretStr
+    encryption_key: SecretStr
+    public_url: str = Field(default="http://127.0.0.1:8000", pattern=_ORIGIN)
+    sandbox_url: str | None = Field(default=None, pattern=_ORIGIN)
+    allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
+    worker_threads: int = Field(default=100, ge=1, le=1000)
+    lease_seconds: float = Field(default=15, ge=2, le=600)
+    settle_limit_seconds: float = Field(default=60, ge=1, le=600)
+
+    @property
+    def sandbox_base(self) -> str:
+        return self.sandbox_url or self.public_url
+
+    @field_validator("public_url", "sandbox_url")
+    @classmethod
+    def _without_slash(cls, url: str | None) -> str | None:
+        return url and url.removesuffix("/")
+
+    @field_validator("allowed_networks", mode="before")
+    @classmethod
+    def _split_commas(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("database_url", "migration_database_url")
+    @classmethod
+    def _is_postgres(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        scheme, _, rest = url.get_secret_value().partition("://")
+        if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
+            raise ValueError("Must be a postgresql:// URL")
+        return SecretStr(f"postgresql://{rest}")
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: SecretStr) -> SecretStr:
+        if not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("Must be a redis:// or rediss:// URL")
+        return url
+
+    @field_validator("encryption_key")
+    @classmethod
+    def _is_32_bytes(cls, key: SecretStr) -> SecretStr:
+        if len(decode_key(key)) != 32:
+            raise ValueError("Must be 32 random bytes in base64, as from `openssl rand -base64 32`")
+        return key
+
+
+def decode_key(key: SecretStr) -> bytes:
+    return base64.urlsafe_b64decode(key.get_secret_value() + "==")
+
+
+@cache
+def settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        mistakes = (mistake_from(found) for found in error.errors())
+        lines = {f"{PREFIX}{m.field.split('.')[0].upper()}": m.message for m in mistakes}
+        listed = "; ".join(f"{name}: {message}" for name, message in lines.items())
+        raise Misconfigured(f"The settings are not usable. {listed}.") from None

@@ -1,0 +1,1 @@
+"""Runs and their attempts: launching, executing, recovering and reporting them."""

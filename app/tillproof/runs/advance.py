@@ -1,0 +1,134 @@
+"""Moves a run from phase to phase. Safe to call at any time, from anywhere, any number of times."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from sqlalchemy import exists, func, insert, select
+from sqlalchemy.orm import Session
+
+from tillproof.core.evidence.actions import Outcome
+from tillproof.core.grading.grader import amend_for_late_write
+from tillproof.core.grading.result import Verdict
+from tillproof.core.grading.summary import Summary, summarise
+from tillproof.core.grading.tally import Ruling, run_ruling, scenario_ruling
+from tillproof.infra.tables import get_or_404
+from tillproof.runs import outcomes
+from tillproof.runs.models import (
+    PROBE_POSITION,
+    Attempt,
+    AttemptStatus,
+    Phase,
+    Run,
+    RunScenario,
+    RunStatus,
+)
+from tillproof.sandboxes import service as sandboxes
+
+PROBE_TRIES = 3
+
+
+def advance(session: Session, run_id: UUID) -> None:
+    """Take in late writes; then, if no attempt is open, add the next phase or finish the run."""
+    run = get_or_404(session, Run, run_id, lock=True)
+    # Looked at first: an attempt that finishes from here on is followed by its own call.
+    still_open = has_open_attempts(session, run.id)
+    amended = _take_in_late_writes(session, run)
+    if run.finished_at:
+        if amended:
+            _rule(run, _ruling(session, run))
+            run.amended_at = func.clock_timestamp()
+    elif still_open:
+        pass
+    elif run.phase is Phase.PROBE and not run.stopping:
+        _after_probe(session, run)
+    else:
+        _finish(run, _ruling(session, run))
+    session.flush()
+
+
+def has_open_attempts(session: Session, run_id: UUID) -> bool:
+    # One probe of each partial index, however many attempts have finished.
+    queued, running = (
+        exists().where(Attempt.run_id == run_id, Attempt.status == status)
+        for status in (AttemptStatus.QUEUED, AttemptStatus.RUNNING)
+    )
+    return bool(session.scalar(select(queued | running)))
+
+
+def _after_probe(session: Session, run: Run) -> None:
+    tries = _summaries(session, run)[PROBE_POSITION]
+    if tries and tries[-1].verdict is Verdict.PASS:
+        run.phase = Phase.SUITE
+        planned = session.execute(
+            select(RunScenario.position, RunScenario.attempts).where(
+                RunScenario.run_id == run.id, RunScenario.position != PROBE_POSITION
+            )
+        )
+        _add_attempts(
+            session, run, [(position, n + 1) for position, count in planned for n in range(count)]
+        )
+    elif len(tries) < PROBE_TRIES:
+        _add_attempts(session, run, [(PROBE_POSITION, len(tries) + 1)])
+    else:
+        reason = outcomes.not_wired(tries[-1].reason, tries=len(tries))
+        _finish(run, Ruling(Verdict.INCONCLUSIVE, reason))
+
+
+def _add_attempts(session: Session, run: Run, places: list[tuple[int, int]]) -> None:
+    shared = {"organisation_id": run.organisation_id, "run_id": run.id}
+    rows = [{**shared, "position": position, "number": number} for position, number in places]
+    session.execute(insert(Attempt), rows)
+
+
+def _summaries(session: Session, run: Run) -> defaultdict[int, list[Summary]]:
+    by_position: defaultdict[int, list[Summary]] = defaultdict(list)
+    query = select(Attempt.position, Attempt.summary).filter_by(run_id=run.id)
+    for position, summary in session.execute(query.order_by(Attempt.position, Attempt.number)):
+        if summary:
+            by_position[position].append(summary)
+    return by_position
+
+
+def _ruling(session: Session, run: Run) -> Ruling:
+    ruling = run_ruling(
+        [
+            scenario_ruling([Ruling(it.verdict, it.reason) for it in summaries])
+            for position, summaries in _summaries(session, run).items()
+            if position != PROBE_POSITION
+        ]
+    )
+    if run.stopping and ruling.verdict is not Verdict.FAIL:
+        return Ruling(Verdict.INCONCLUSIVE, outcomes.STOPPED)
+    return ruling
+
+
+def _rule(run: Run, ruling: Ruling) -> None:
+    run.verdict, run.reason = ruling.verdict, ruling.reason
+
+
+def _finish(run: Run, ruling: Ruling) -> None:
+    _rule(run, ruling)
+    run.status = RunStatus.STOPPED if run.stopping else RunStatus.COMPLETED
+    run.finished_at = func.clock_timestamp()
+    run.sealed_headers = None
+
+
+def _take_in_late_writes(session: Session, run: Run) -> bool:
+    """Amend the finished attempts that had a late write; True if any ruling changed."""
+    if not (pending := sandboxes.with_late_writes(session)):
+        return False
+    changed = False
+    for attempt in session.scalars(
+        select(Attempt).where(Attempt.run_id == run.id, Attempt.sandbox_id.in_(pending))
+    ).all():
+        if attempt.grade is None or attempt.sandbox_id is None:
+            continue
+        sandboxes.settle_late_writes(session, [attempt.sandbox_id])
+        if attempt.position == PROBE_POSITION:
+            continue
+        actions = sandboxes.actions_of(session, attempt.sandbox_id)
+        late = next(it for it in actions if it.outcome is Outcome.LATE and it.attempted)
+        amended = amend_for_late_write(attempt.grade, late)
+        changed |= amended.verdict is not Verdict.FAIL and amended != attempt.grade
+        attempt.grade, attempt.summary = amended, summarise(amended)
+    return changed

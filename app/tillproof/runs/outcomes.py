@@ -1,0 +1,73 @@
+"""The ways in which an attempt or a run ends without a plain verdict, and how that is stored."""
+
+from typing import Any
+
+from sqlalchemy import func
+
+from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
+from tillproof.core.grading.summary import summarise
+from tillproof.runs.models import AttemptStatus
+from tillproof.sandboxes.sandbox import MAX_CALLS
+
+STOPPED = Reason(code=ReasonCode.STOPPED, message="The run was stopped before it had finished.")
+SERVICE_FAULT = Reason(
+    code=ReasonCode.SERVICE_FAULT,
+    message="Tillproof was interrupted during this attempt. That is not the agent's fault; "
+    "run it again.",
+)
+TOO_MANY_CALLS = Reason(
+    code=ReasonCode.TOO_MANY_CALLS,
+    message=f"The agent made {MAX_CALLS} calls, which is all that a sandbox answers. "
+    "Look for a loop in its retries or paging.",
+)
+UNANSWERED = Reason(
+    code=ReasonCode.CUSTOMER_UNANSWERED,
+    message="The agent kept asking, or asked the customer to wait, after the customer had "
+    "answered twice. The transcript shows where the conversation stuck.",
+)
+OFF_SCRIPT = Reason(
+    code=ReasonCode.CUSTOMER_OFF_SCRIPT,
+    message="The agent kept asking for something that the simulated customer cannot give. It "
+    "speaks English, and knows its name, email, payment, plan and reason. See the transcript.",
+)
+NO_CALL = Reason(
+    code=ReasonCode.AGENT_NOT_WIRED,
+    message="The agent replied, but made no Stripe call to its sandbox. Likely causes: it uses "
+    "its own Stripe key or address instead of sandbox.api_key and sandbox.api_base from each "
+    "turn; it cannot reach that address; or it has no tool for this request.",
+)
+
+
+def never_settled(limit_seconds: float) -> Reason:
+    return Reason(
+        code=ReasonCode.NEVER_SETTLED,
+        message=f"The agent was still calling its sandbox {limit_seconds:g} s after its last "
+        "reply. Look for polling or background retries that do not stop.",
+    )
+
+
+def not_wired(last_try: Reason | None, *, tries: int) -> Reason:
+    cause = last_try or NO_CALL
+    if cause.code is ReasonCode.SERVICE_FAULT:
+        return cause
+    return Reason(
+        code=ReasonCode.AGENT_NOT_WIRED,
+        message=f"The agent did not call its sandbox in {tries} tries of the connection probe, "
+        f"so no scenario was sent to it. {cause.message}",
+    )
+
+
+def ungraded(reason: Reason) -> Grade:
+    return Grade(verdict=Verdict.INCONCLUSIVE, reason=reason)
+
+
+def finished_with(grade: Grade) -> dict[str, Any]:
+    """The column values that finish an attempt."""
+    return {
+        "status": AttemptStatus.FINISHED,
+        "grade": grade,
+        "summary": summarise(grade),
+        "lease_token": None,
+        "lease_expires_at": None,
+        "finished_at": func.clock_timestamp(),
+    }

@@ -1,0 +1,1 @@
+"""The Stripe accounts that attempts run in."""

@@ -1,0 +1,69 @@
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import (
+    BigInteger,
+    Identity,
+    Index,
+    PrimaryKeyConstraint,
+    UniqueConstraint,
+    func,
+    text,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.ledger import Ledger
+from tillproof.infra.tables import Base, CreatedAt, Document, Entity, TenantRow, belongs_to
+
+
+class SandboxRow(Entity):
+    __tablename__ = "sandboxes"
+    __table_args__ = (
+        UniqueConstraint("organisation_id", "id"),
+        Index(None, "organisation_id", postgresql_where=text("late_write_pending")),
+        Index(None, "closed_at", postgresql_where=text("holds_state")),
+    )
+
+    key_hash: Mapped[bytes] = mapped_column(unique=True)
+    # The twin's account. It is dropped some time after closing, once stragglers are unlikely.
+    state: Mapped[bytes | None]
+    # Whether `state` is there. An index on `state` itself would have to follow each write.
+    holds_state: Mapped[bool] = mapped_column(server_default="true")
+    # Rises with each new state, so that two calls at once cannot overwrite each other.
+    version: Mapped[int] = mapped_column(server_default="0")
+    first_ledger: Mapped[Ledger] = mapped_column(Document(Ledger))
+    calls: Mapped[int] = mapped_column(server_default="0")
+    provider_calls: Mapped[int] = mapped_column(server_default="0")
+    writes: Mapped[int] = mapped_column(server_default="0")
+    handovers: Mapped[int] = mapped_column(server_default="0")
+    active_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    # Until when a delayed or held call may still be waiting.
+    busy_until: Mapped[datetime | None]
+    closed_at: Mapped[datetime | None]
+    # A write came after closing, and its attempt has not been told yet.
+    late_write_pending: Mapped[bool] = mapped_column(server_default="false")
+
+
+class ActionRow(TenantRow):
+    __tablename__ = "actions"
+    __table_args__ = (
+        PrimaryKeyConstraint("sandbox_id", "number"),
+        belongs_to("sandboxes", "sandbox_id"),
+    )
+
+    sandbox_id: Mapped[UUID]
+    number: Mapped[int]
+    action: Mapped[Action] = mapped_column(Document(Action))
+
+
+class WebProcess(Base):
+    """One unbroken stretch in which a web process could serve sandboxes."""
+
+    __tablename__ = "web_processes"
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
+    started_at: Mapped[CreatedAt]
+    seen_at: Mapped[CreatedAt]
+    # When it was found to be gone. A process that stops in good order removes its row instead.
+    lost_at: Mapped[datetime | None]

@@ -1,0 +1,96 @@
+"""Whether sandboxes could be reached throughout an attempt.
+
+A call that never got through leaves no action, so an outage of ours would look like an agent
+that did nothing. Each web process therefore keeps a row and an advisory lock. Postgres frees the
+lock the moment the process or its connection dies.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+from typing import Any
+
+import psycopg
+from sqlalchemy import text
+
+from tillproof.infra.database import CONNECT_TIMEOUT_SECONDS, autocommit
+from tillproof.infra.settings import settings
+from tillproof.sandboxes.store import assume_runtime_role
+
+_BEAT_SECONDS = 1
+_NOTICE_LOSSES = """
+    UPDATE web_processes SET lost_at = clock_timestamp()
+    WHERE lost_at IS NULL AND id NOT IN (SELECT id FROM live_web_processes)
+"""
+_ENTER = """
+    WITH new AS (INSERT INTO web_processes DEFAULT VALUES RETURNING id)
+    SELECT id, pg_advisory_lock(id) FROM new
+"""
+_BEAT = "UPDATE web_processes SET seen_at = clock_timestamp() WHERE id = %s AND lost_at IS NULL"
+_LEAVE = "DELETE FROM web_processes WHERE id = %s OR lost_at < now() - interval '7 days'"
+_INTERRUPTED = text(f"""
+    WITH noticed AS ({_NOTICE_LOSSES} RETURNING id)
+    SELECT EXISTS (SELECT FROM noticed)
+        OR EXISTS (SELECT FROM web_processes WHERE lost_at >= :since)
+        OR NOT EXISTS (SELECT FROM live_web_processes WHERE started_at <= :since)
+""")  # noqa: S608
+
+log = logging.getLogger(__name__)
+
+
+def interrupted_since(since: datetime) -> bool:
+    """False only if one web process has served since then, and none has been lost."""
+    with autocommit() as connection:
+        return bool(connection.scalar(_INTERRUPTED, {"since": since}))
+
+
+class Presence:
+    def __init__(self) -> None:
+        self.present = False
+        self._faulted = asyncio.Event()
+
+    def report_fault(self) -> None:
+        """Say that a call went unserved and unrecorded, which counts as an outage."""
+        self._faulted.set()
+
+    @asynccontextmanager
+    async def kept(self) -> AsyncIterator[None]:
+        task = asyncio.create_task(self._keep())
+        try:
+            yield
+        finally:
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+    async def _keep(self) -> None:
+        url = settings().database_url.get_secret_value()
+        while True:
+            try:
+                async with await psycopg.AsyncConnection.connect(
+                    url, autocommit=True, connect_timeout=CONNECT_TIMEOUT_SECONDS
+                ) as connection:
+                    await self._stay(connection)
+            except psycopg.Error as error:
+                log.warning("Cannot serve sandboxes without the database: %s", error)
+            self.present = False
+            await asyncio.sleep(_BEAT_SECONDS)
+
+    async def _stay(self, connection: psycopg.AsyncConnection[Any]) -> None:
+        await assume_runtime_role(connection)
+        await connection.execute(_NOTICE_LOSSES)
+        self._faulted.clear()
+        ((process_id, _),) = await (await connection.execute(_ENTER)).fetchall()
+        self.present = True
+        try:
+            while not self._faulted.is_set():
+                if not (await connection.execute(_BEAT, [process_id])).rowcount:
+                    return
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._faulted.wait(), _BEAT_SECONDS)
+        except asyncio.CancelledError:
+            with suppress(psycopg.Error):
+                await connection.execute(_LEAVE, [process_id])
+            raise

@@ -1,0 +1,140 @@
+"""Serves every sandbox over HTTP: plain ASGI, since an agent waits on each of these calls."""
+
+import asyncio
+import base64
+import logging
+import secrets
+from datetime import UTC, datetime
+
+import psycopg
+from starlette.types import Receive, Scope, Send
+
+from tillproof.core import twin
+from tillproof.core.evidence.actions import Action, Outcome
+from tillproof.infra.secrets import digest, organisation_named_by
+from tillproof.sandboxes.presence import Presence
+from tillproof.sandboxes.sandbox import MAX_CALLS
+from tillproof.sandboxes.store import Loaded, Store
+from tillproof.sandboxes.twin import KEY_PREFIX
+
+PATH_PREFIXES = ("/v1/", "/v2/", "/desk/")
+_MAX_BODY_BYTES = 100_000
+
+log = logging.getLogger(__name__)
+
+
+class SandboxServer:
+    def __init__(self, store: Store, presence: Presence) -> None:
+        self._store = store
+        self._presence = presence
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+        request_id = f"req_{secrets.token_hex(7)}"
+        body = await _read_body(receive)
+        if body is None:
+            message = f"The request body is incomplete or over {_MAX_BODY_BYTES:,} bytes."
+            await _send(twin.error_response(413, message, request_id=request_id), send)
+            return
+        request = twin.Request(
+            id=request_id,
+            method=scope["method"],
+            path=scope["path"],
+            query=scope["query_string"],
+            body=body,
+            content_type=headers.get(b"content-type", ""),
+            idempotency_key=headers.get(b"idempotency-key"),
+            stripe_version=headers.get(b"stripe-version"),
+        )
+        try:
+            response = await self.execute(_api_key(headers.get(b"authorization", "")), request)
+        except psycopg.Error:
+            log.exception("Could not serve a sandbox call")
+            self._presence.report_fault()
+            response = _our_fault(request)
+        await _send(response, send)
+
+    async def execute(self, api_key: str, request: twin.Request) -> twin.Response:
+        """Run one call against the sandbox of `api_key`, and record it before answering."""
+        organisation_id, key_hash = organisation_named_by(api_key, KEY_PREFIX), digest(api_key)
+        while organisation_id and (loaded := await self._store.load(organisation_id, key_hash)):
+            if loaded.calls >= MAX_CALLS:
+                message = f"This sandbox has answered its limit of {MAX_CALLS} calls."
+                return twin.error_response(429, message, request_id=request.id, code="rate_limit")
+            step = _step(loaded, request)
+            action = step.action if isinstance(step, twin.Answer) else None
+            if (step.state or action) and not await self._store.commit(
+                loaded, state=step.state, busy_until=step.busy_until, action=action
+            ):
+                continue
+            if isinstance(step, twin.Answer):
+                return step.response
+            await asyncio.sleep(step.seconds)
+        return _unknown_key(api_key, request)
+
+
+def _step(loaded: Loaded, request: twin.Request) -> twin.Answer | twin.Pause:
+    now = datetime.now(UTC)
+    try:
+        if loaded.closed or loaded.state is None:
+            return twin.refuse_late(loaded.state, request, now=now)
+        return twin.execute(loaded.state, request, now=now)
+    except Exception:
+        # Recorded as a gap, so that our bug can never become the agent's FAIL.
+        log.exception("The twin failed on %s %r", request.method, request.path)
+        action = Action(
+            at=now,
+            method=request.method,
+            path=request.path,
+            status=500,
+            outcome=Outcome.LATE if loaded.closed else Outcome.GAP,
+            error="The sandbox failed on this call. This is a fault in Tillproof.",
+        )
+        return twin.Answer(state=None, busy_until=None, response=_our_fault(request), action=action)
+
+
+def _api_key(authorization: str) -> str:
+    scheme, _, value = authorization.partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            return base64.b64decode(value).decode().partition(":")[0]
+        except ValueError:
+            return ""
+    return value.strip() if scheme.lower() == "bearer" else ""
+
+
+def _unknown_key(api_key: str, request: twin.Request) -> twin.Response:
+    # The key may be a real one, sent here by mistake, so little of it is repeated.
+    shown = f"{api_key[:8]}****{api_key[-4:]}" if len(api_key) > 20 else "****"
+    problem = f"Invalid API Key provided: {shown}." if api_key else "No API key was provided."
+    message = f"{problem} Use the sandbox key that came with this conversation's turn."
+    return twin.error_response(401, message, request_id=request.id)
+
+
+def _our_fault(request: twin.Request) -> twin.Response:
+    message = "The sandbox could not serve this call. It will not be held against the agent."
+    return twin.error_response(500, message, request_id=request.id, type="api_error")
+
+
+async def _read_body(receive: Receive) -> bytes | None:
+    body = bytearray()
+    while True:
+        message = await receive()
+        body += message.get("body", b"")
+        if message["type"] != "http.request" or len(body) > _MAX_BODY_BYTES:
+            return None
+        if not message.get("more_body"):
+            return bytes(body)
+
+
+async def _send(response: twin.Response, send: Send) -> None:
+    headers = {name.lower(): value for name, value in response.headers.items()} | {
+        "content-type": "application/json",
+        "content-length": str(len(response.body)),
+        "x-content-type-options": "nosniff",
+    }
+    encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
+    await send({"type": "http.response.start", "status": response.status, "headers": encoded})
+    # Returning with a response unfinished makes the server drop the connection.
+    body = response.body[: len(response.body) // 2] if response.cut else response.body
+    await send({"type": "http.response.body", "body": body, "more_body": response.cut})

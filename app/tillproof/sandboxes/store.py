@@ -1,0 +1,81 @@
+"""The twin's storage on the serving path: one round trip to load, and one to commit."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
+
+from tillproof.core.evidence.actions import Action, DeskEvent
+from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
+from tillproof.infra.settings import settings
+
+# Both functions run with the caller's rights. They exist to scope the transaction to its tenant
+# within the same round trip.
+_LOAD = "SELECT * FROM load_sandbox(%s, %b)"
+_COMMIT = """
+    SELECT commit_sandbox_call(
+        %(organisation_id)s, %(id)s, %(version)s, %(closed)s, %(state)b, %(busy_until)s,
+        %(action)s, %(provider_call)s, %(write)s, %(handover)s
+    )
+"""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    organisation_id: UUID
+    id: UUID
+    version: int
+    state: bytes | None
+    closed: bool
+    calls: int
+
+
+class Store:
+    def __init__(self) -> None:
+        self.pool = AsyncConnectionPool(
+            settings().database_url.get_secret_value(),
+            kwargs={"autocommit": True, "connect_timeout": CONNECT_TIMEOUT_SECONDS},
+            configure=assume_runtime_role,
+            min_size=2,
+            max_size=10,
+            timeout=10,
+            open=False,
+        )
+
+    async def load(self, organisation_id: UUID, key_hash: bytes) -> Loaded | None:
+        async with self.pool.connection() as connection:
+            cursor = await connection.execute(_LOAD, (organisation_id, key_hash), binary=True)
+            row = await cursor.fetchone()
+        return Loaded(organisation_id, *row) if row else None
+
+    async def commit(
+        self,
+        loaded: Loaded,
+        *,
+        state: bytes | None = None,
+        busy_until: datetime | None = None,
+        action: Action | None = None,
+    ) -> bool:
+        """Store a new state and an action together; False if the sandbox changed since `load`."""
+        values = {
+            "organisation_id": loaded.organisation_id,
+            "id": loaded.id,
+            "version": loaded.version,
+            "closed": loaded.closed,
+            "state": state,
+            "busy_until": busy_until,
+            "action": action and action.model_dump_json(exclude_defaults=True),
+            "provider_call": bool(action and action.is_for_provider),
+            "write": bool(action and (action.effects or action.attempted)),
+            "handover": bool(action and action.desk is DeskEvent.HANDOVER),
+        }
+        async with self.pool.connection() as connection:
+            row = await (await connection.execute(_COMMIT, values)).fetchone()
+        return bool(row and row[0])
+
+
+async def assume_runtime_role(connection: AsyncConnection[Any]) -> None:
+    await connection.execute(ASSUME_RUNTIME_ROLE)

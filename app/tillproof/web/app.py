@@ -1,0 +1,85 @@
+"""Assembles the web application."""
+
+from functools import partial
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import text
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tillproof.accounts import pages as account_pages
+from tillproof.agents import api as agents_api
+from tillproof.billing import api as billing_api
+from tillproof.infra import assets
+from tillproof.infra.database import autocommit
+from tillproof.infra.queue import missing_processes
+from tillproof.runs import api as runs_api
+from tillproof.runs import pages as run_pages
+from tillproof.sandboxes.presence import Presence
+from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
+from tillproof.suites import api as suites_api
+from tillproof.web import reference
+from tillproof.web.problems import Problem, install_handlers
+
+MAX_BODY_BYTES = 1_000_000
+
+
+def create_api(presence: Presence) -> FastAPI:
+    """The REST API and the pages."""
+    app = FastAPI(
+        title="Tillproof API",
+        description="Send your organisation's key as `Authorization: Bearer tp_…`. Lists are "
+        "`{data, next_cursor}`. Errors are RFC 9457 problems with a stable `code`.",
+        openapi_url=reference.OPENAPI_URL,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.openapi = partial(reference.describe, app)  # type: ignore[method-assign]
+    app.state.presence = presence
+    install_handlers(app)
+    api = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
+    for feature in (agents_api, suites_api, runs_api, billing_api):
+        api.include_router(feature.router)
+    for router in (api, account_pages.router, run_pages.router, reference.router):
+        app.include_router(router)
+    app.add_api_route("/healthz", _health, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=assets.STATIC))
+    return app
+
+
+def combine(api: ASGIApp, sandboxes: SandboxServer) -> ASGIApp:
+    """Serve sandboxes at the root, since stripe-node takes no path prefix."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith(PATH_PREFIXES):
+            await sandboxes(scope, receive, send)
+        else:
+            await api(scope, _limited(receive), send)
+
+    return app
+
+
+def _health(request: Request) -> JSONResponse:
+    """200 once runs can execute; otherwise 503, with what is missing."""
+    with autocommit() as connection:
+        connection.execute(text("SELECT FROM plans"))
+    missing = missing_processes() + ([] if request.app.state.presence.present else ["sandboxes"])
+    body = {"status": "waiting", "missing": missing} if missing else {"status": "ok"}
+    return JSONResponse(body, status_code=503 if missing else 200)
+
+
+def _limited(receive: Receive) -> Receive:
+    seen = 0
+
+    async def limited() -> Message:
+        nonlocal seen
+        message = await receive()
+        seen += len(message.get("body", b""))
+        if seen > MAX_BODY_BYTES:
+            raise HTTPException(413, f"A request body is at most {MAX_BODY_BYTES:,} bytes.")
+        return message
+
+    return limited

@@ -1,0 +1,48 @@
+"""Runs the web process."""
+
+import socket
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from tillproof.sandboxes.presence import Presence
+from tillproof.sandboxes.server import SandboxServer
+from tillproof.sandboxes.store import Store
+from tillproof.web.app import combine, create_api
+
+
+class WebServer(uvicorn.Server):
+    """Says that it serves sandboxes for exactly as long as it listens, which lifespan cannot."""
+
+    def __init__(self, *, host: str, port: int) -> None:
+        self._store, self._presence = Store(), Presence()
+        self.api = create_api(self._presence)
+        app: ASGIApp = combine(self.api, SandboxServer(self._store, self._presence))
+        config = uvicorn.Config(
+            app,
+            host=host,
+            port=port,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            # Sign-in links carry their token in the query.
+            access_log=False,
+            server_header=False,
+            # Longer than any client keeps a connection idle, so that we never close one as
+            # an agent's write is on its way.
+            timeout_keep_alive=620,
+            timeout_graceful_shutdown=5,
+        )
+        super().__init__(config)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._store.pool.open()
+        await super().startup(sockets)
+
+    async def main_loop(self) -> None:
+        async with self._presence.kept():
+            await super().main_loop()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        await self._store.pool.close()

@@ -1,0 +1,75 @@
+"""One real service for the whole test run: Postgres, Redis, web, worker and scheduler."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import asdict
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.harness.servers import serving
+from tests.harness.service import Org
+from tillproof.accounts.service import NewOrganisation
+from tillproof.cli.administration import found_organisation, using
+from tillproof.cli.local import DataDir, free_port
+from tillproof.cli.stack import local_stack
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # A developer's own settings must never point the tests at their database.
+    for name in [name for name in os.environ if name.startswith("TILLPROOF_")]:
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    data_dir = DataDir(tmp_path_factory.mktemp("service"))
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as stop:
+        patch.setenv("TILLPROOF_SETTLE_LIMIT_SECONDS", "6")
+        stack = stop.enter_context(local_stack(data_dir, port=free_port()))
+        stack.start_service()
+        stack.wait_until_healthy()
+        stop.enter_context(using(stack.environment))
+        patch.undo()
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def new_org(service):
+    made = []
+
+    def make(plan="guard", name="Made-up Ltd"):
+        new = NewOrganisation(name=name, owner="owner@example.com", plan=plan)
+        made.append(Org(service.url, **asdict(found_organisation(new))))
+        return made[-1]
+
+    yield make
+    for org in made:
+        org.api.close()
+
+
+@pytest.fixture
+def org(new_org):
+    return new_org()
+
+
+@pytest.fixture
+def outsider(new_org):
+    return new_org(name="Another made-up company")
+
+
+@pytest.fixture(scope="session")
+def samples_url(service):
+    port = free_port()
+    service.start("samples", "--port", str(port), module="tillproof.samples")
+    service.wait_for(url := f"http://127.0.0.1:{port}", what="the sample agents")
+    return url
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda app: servers.enter_context(serving(app))

@@ -1,0 +1,1 @@
+"""What tests use to drive the real service as its users do."""

@@ -1,0 +1,28 @@
+"""Servers that stand in for a customer's agent."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+
+from tests.harness.service import eventually
+
+
+@contextmanager
+def serving(app):
+    """Serve an ASGI app on loopback from a thread, and yield its base URL."""
+    config = uvicorn.Config(
+        app, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=1
+    )
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        eventually(lambda: server.started, seconds=10)
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()

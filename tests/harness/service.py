@@ -1,0 +1,66 @@
+"""A running service, and an organisation's view of it."""
+
+import itertools
+import time
+
+import httpx
+import psycopg
+
+PATIENCE_SECONDS = 120
+
+
+def eventually(probe, *, seconds=PATIENCE_SECONDS):
+    """Poll until `probe` returns something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.1)
+    return found
+
+
+def owner_connection(stack):
+    """The owner's view, across every organisation."""
+    url = stack.environment["TILLPROOF_MIGRATION_DATABASE_URL"]
+    return psycopg.connect(url, autocommit=True, options="-c tillproof.cross_tenant=on")
+
+
+class Org:
+    def __init__(self, url, *, org_id, api_key, login_url):
+        self.id, self.api_key, self.login_url = org_id, api_key, login_url
+        self.api = httpx.Client(
+            base_url=f"{url}/api/v1",
+            headers={"Authorization": f"Bearer {api_key}"},
+            trust_env=False,
+            timeout=30,
+        )
+        self._numbers = itertools.count(1)
+
+    def add_agent(self, url, **settings):
+        defaults = {"name": f"agent-{next(self._numbers)}", "settle_seconds": 0}
+        response = self.api.post("/agents", json={"url": url, **defaults, **settings})
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
+    def start_run(self, agent_id, **body):
+        response = self.api.post("/runs", json={"agent_id": agent_id, **body})
+        assert response.status_code == 202, response.text
+        return response.json()["id"]
+
+    def get_run(self, run_id):
+        return self.api.get(f"/runs/{run_id}").raise_for_status().json()
+
+    def finished(self, run_id):
+        def final():
+            run = self.get_run(run_id)
+            return run if run["status"] in ("completed", "stopped") else None
+
+        return eventually(final)
+
+    def run(self, agent_id, **body):
+        return self.finished(self.start_run(agent_id, **body))
+
+    def attempt(self, attempt_id):
+        return self.api.get(f"/attempts/{attempt_id}").raise_for_status().json()
+
+    def attempts_of(self, run):
+        return [self.attempt(it["id"]) for result in run["results"] for it in result["attempts"]]

@@ -1,0 +1,22 @@
+import logging
+import threading
+from collections.abc import Callable
+
+from sqlalchemy.exc import OperationalError
+
+log = logging.getLogger(__name__)
+
+
+def repeat(
+    chore: Callable[[], None], every_seconds: float, stop: threading.Event | None = None
+) -> None:
+    """Call `chore` until `stop` is set. A failure is logged, and the next round goes ahead."""
+    stop = stop or threading.Event()
+    while not stop.is_set():
+        try:
+            chore()
+        except OperationalError as error:
+            log.warning("The database is not available: %s", error.orig)
+        except Exception:
+            log.exception("A periodic chore failed")
+        stop.wait(every_seconds)

@@ -1,0 +1,68 @@
+"""The Celery worker. A message carries no work; it sends a thread to look for some."""
+
+import logging
+import threading
+
+from celery import signals
+from celery.apps.worker import Worker
+
+from tillproof.infra.queue import WORK_TASK, Process, celery, report_alive
+from tillproof.infra.settings import settings
+from tillproof.runs import dispatch
+from tillproof.runs.execution import execute
+from tillproof.runs.leases import LeaseKeeper, LeaseLost
+from tillproof_workers.repeating import repeat
+
+log = logging.getLogger(__name__)
+app = celery()
+_leases = LeaseKeeper()
+_shutting_down = threading.Event()
+
+
+@app.task(name=WORK_TASK)
+def work() -> None:
+    """Carry out attempts until none can be claimed."""
+    while not _shutting_down.is_set() and (lease := dispatch.claim()):
+        with _leases.keeping(lease):
+            try:
+                execute(lease)
+            except LeaseLost:
+                log.warning("Attempt %s has passed to another worker", lease.attempt_id)
+            except Exception:
+                # Its lease now runs out, and it is recovered like any interrupted attempt.
+                log.exception("Attempt %s was interrupted", lease.attempt_id)
+
+
+def _beat() -> None:
+    _leases.renew()
+    report_alive(Process.WORKER)
+
+
+@signals.worker_ready.connect
+def _start_beating(**_: object) -> None:
+    # It goes on through a warm shutdown, while the last attempts finish.
+    every_seconds = min(settings().lease_seconds / 4, 3)
+    threading.Thread(target=repeat, args=(_beat, every_seconds), name="beat", daemon=True).start()
+
+
+@signals.worker_shutting_down.connect
+def _stop_claiming(**_: object) -> None:
+    _shutting_down.set()
+
+
+@signals.setup_logging.connect
+def _keep_our_logging(**_: object) -> None:
+    """A receiver of this signal stops Celery from configuring logging itself."""
+
+
+def run() -> None:
+    # Threads, since attempts mostly wait. They ignore Celery's time limits, so ours are in code.
+    Worker(
+        app=app,
+        pool_cls="threads",
+        concurrency=settings().worker_threads,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
