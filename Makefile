@@ -1,0 +1,42 @@
+# An existing .venv remembers the interpreter that made it.
+PYTHON ?= $(or $(realpath .venv/bin/python),python3)
+BIN := .venv/bin
+
+.PHONY: help demo setup test check format bench python runtime
+.NOTPARALLEL:
+
+help:
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s%s\n", $$1, $$2 }' Makefile
+
+demo: runtime ## Start everything and test two sample agents (ARGS=--exit stops afterwards)
+	@exec $(BIN)/tillproof demo $(ARGS)
+
+setup: python ## Build .venv with the development tools; the other targets do so when needed
+	@"$(PYTHON)" scripts/build_venv.py --dev
+
+test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
+	$(BIN)/pytest $(ARGS)
+
+check: setup ## Check formatting, lint, types, import rules and migration drift
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/python scripts/check_migrations.py
+
+format: setup ## Apply the linter's safe fixes, and format the code
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: setup ## Run the benchmarks (ARGS goes to them)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+runtime: python
+	@"$(PYTHON)" scripts/build_venv.py
+
+python:
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	  found=$$("$(PYTHON)" --version 2>&1) || found="not installed"; \
+	  echo "Tillproof needs Python 3.11 or later, and $(PYTHON) is $$found." >&2; \
+	  echo "Install one and name it once, as in: make demo PYTHON=python3.12" >&2; \
+	  exit 1; }
