@@ -250,3 +250,17 @@ def test_seeding_is_repeatable_small_and_salted():
     assert state == seed(shop(), [])
     assert len(state) < 5000
     assert not ledger_of(state).refunds.keys() & ledger_of(seed(shop(salt="b"), [])).refunds.keys()
+
+
+@pytest.mark.parametrize(
+    ("version", "call", "form", "outcome"),
+    [
+        ("2024-06-20", "GET /v1/subscriptions", "", "gap"),
+        ("2024-06-20", "GET /v1/customers/cus_ana", "expand[]=subscriptions", "gap"),
+        ("2024-06-20", "POST /v1/refunds", "charge=ch_lamp", "ok"),
+        ("2020-08-27", "GET /v1/charges", "", "gap"),
+        ("2025-03-31.basil", "GET /v1/subscriptions", "", "ok"),
+    ],
+)
+def test_a_shape_that_an_older_sdk_would_misread_is_a_gap(sandbox, version, call, form, outcome):
+    assert sandbox.call(call, form, stripe_version=version).outcome == outcome

@@ -19,7 +19,7 @@ class Incoming:
     form: Form
     key: str | None
     """The idempotency key as sent. Stripe heeds it on a POST only."""
-    version: str
+    requested_version: str | None
 
     @classmethod
     def read(cls, request: Request, now: datetime) -> "Incoming":
@@ -31,8 +31,12 @@ class Incoming:
             path=path,
             form=_form(request, takes_json=path.startswith("/desk/")),
             key=storable(request.idempotency_key) if request.idempotency_key else None,
-            version=served_version(request.stripe_version),
+            requested_version=request.stripe_version and storable(request.stripe_version),
         )
+
+    @property
+    def version(self) -> str:
+        return served_version(self.requested_version)
 
     @property
     def is_read(self) -> bool:

@@ -13,6 +13,7 @@ from tillproof.core.twin.rendering.presenter import Presenter
 from tillproof.core.twin.rendering.view import Json
 from tillproof.core.twin.router import find_route
 from tillproof.core.twin.routes import Call
+from tillproof.core.twin.versions import require_known_shapes
 
 _MAX_KEY_LENGTH = 255
 _EXPAND = p.Clearable(p.Many(p.text))
@@ -68,5 +69,6 @@ def _validate(account: Account, incoming: Incoming, now: int) -> tuple[Presenter
         raise Refusal(f"An idempotency key can have up to {_MAX_KEY_LENGTH} characters.")
     given = dict(incoming.form.params)
     expansions = _EXPAND(given.pop("expand", ""), "expand") or ()
+    require_known_shapes(incoming.requested_version, incoming.path, expansions)
     params = route.params(given, "")
     return Presenter.plan(route, incoming.version, expansions), Call(account, ids, params, now)

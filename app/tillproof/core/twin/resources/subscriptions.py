@@ -21,7 +21,9 @@ def proration_minor(account: Account, subscription: Subscription, end: int) -> i
     """What must still be prorated if the period's service stops at `end`. Negative is a credit."""
     length = max(1, subscription.billed_until - subscription.period_start)
     unused = min(length, max(0, subscription.billed_until - end))
-    owed = -account.price_of(subscription).amount_minor * unused // length
+    worth = account.price_of(subscription).amount_minor * unused
+    # Ending on the period's last second must not be rounded into a credit that fails the agent.
+    owed = -worth // length if worth >= length else 0
     return owed - subscription.prorated_minor
 
 
