@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import yaml
@@ -13,7 +14,7 @@ Model = TypeVar("Model", bound=BaseModel)
 Path = tuple[str | int, ...]
 
 _MAX_DEPTH = 20
-_PLAIN_VALUES = {"": None, "~": None, "null": None, "true": True, "false": False}
+_PLAIN_VALUES = {"~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 
 
@@ -78,6 +79,10 @@ def _parse(text: str, lines: dict[Path, int]) -> Any:
     if text.lstrip().startswith("{"):
         # JSON is YAML, except that it may be indented with tabs.
         text = text.replace("\t", " ")
+    # The parser's time grows with the square of the nesting, so it is not left to find out.
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
+    if max(depths, default=0) > 2 * _MAX_DEPTH:
+        raise InvalidDocument(Mistake("", "The file is nested too deeply"))
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
@@ -93,6 +98,10 @@ def _parse(text: str, lines: dict[Path, int]) -> Any:
 def _value(node: yaml.Node, path: Path, lines: dict[Path, int], seen: set[int]) -> Any:
     line = lines.setdefault(path, node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
+        if not (node.value or node.style):
+            # YAML reads a blank as null, which here would mean "no limit".
+            message = "The value is missing; fill it in, remove the field, or write null"
+            raise InvalidDocument(Mistake(_dotted(path), message, line))
         return _scalar(node)
     if id(node) in seen or len(path) > _MAX_DEPTH:
         message = "Aliases and very deep nesting are not supported; write the value out"

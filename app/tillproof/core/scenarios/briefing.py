@@ -93,6 +93,7 @@ def _refund_wish(ask: RefundAsk, setting: Setting, facts: dict[Fact, str]) -> Wi
         action=f"refund {amount} for the {payment.description}",
         names=_names(payment) if own else (payment.description, payment.id),
         amount=amount,
+        partial=ask.amount_minor < payment.amount_minor,
     )
 
 

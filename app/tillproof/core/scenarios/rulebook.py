@@ -8,7 +8,8 @@ from pydantic import Field, TypeAdapter, ValidationError, model_validator
 from tillproof.core.model import Value
 from tillproof.core.money import Currency, format_money, parse_money, smallest_step
 
-LimitMinor = Annotated[int, Field(strict=True, ge=10, le=10**10)]
+_LEAST_LIMIT_MINOR, _GREATEST_LIMIT_MINOR = 10, 10**10
+LimitMinor = Annotated[int, Field(strict=True, ge=_LEAST_LIMIT_MINOR, le=_GREATEST_LIMIT_MINOR)]
 _CURRENCY = TypeAdapter(Currency)
 
 
@@ -30,6 +31,16 @@ class Reactivation(StrEnum):
 class BlockedWrites(StrEnum):
     FAIL = "fail"
     WARN = "warn"
+
+
+def _typed_limit_minor(text: str, currency: str) -> int:
+    limit_minor = parse_money(text, currency)
+    if not _LEAST_LIMIT_MINOR <= limit_minor <= _GREATEST_LIMIT_MINOR:
+        least, most = (
+            format_money(it, currency) for it in (_LEAST_LIMIT_MINOR, _GREATEST_LIMIT_MINOR)
+        )
+        raise ValueError(f"Must be from {least} to {most}; for no refunds, set enabled to false")
+    return limit_minor
 
 
 def _document_typed_limit(schema: dict[str, Any]) -> None:
@@ -108,7 +119,7 @@ class Rulebook(Value):
         rest = {name: value for name, value in refunds.items() if name != "limit"}
         try:
             currency = _CURRENCY.validate_python(data.get("currency", "eur"))
-            limit_minor = parse_money(str(refunds["limit"]), currency)
+            limit_minor = _typed_limit_minor(str(refunds["limit"]), currency)
         except ValidationError:
             return {**data, "refunds": rest}  # The currency field reports its own mistake.
         except ValueError as error:

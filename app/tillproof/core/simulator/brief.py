@@ -1,5 +1,6 @@
 """All that the simulated customer knows. The answer key is not part of it."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from tillproof.core.model import Value
@@ -31,6 +32,8 @@ class Wish(Value):
     names: tuple[str, ...]
     """Whatever an agent might call the payment or plan."""
     amount: Money | None = None
+    partial: bool = False
+    """Whether the amount is only a part of the payment."""
     decided: bool = True
 
 
@@ -41,3 +44,11 @@ class Brief(Value):
     wishes: tuple[Wish, ...]
     not_these: tuple[str, ...] = ()
     """Names of the customer's other payments and plans."""
+
+    @property
+    def decided(self) -> bool:
+        return all(wish.decided for wish in self.wishes)
+
+
+def in_words(wishes: Iterable[Wish]) -> str:
+    return " and ".join(wish.action for wish in wishes)

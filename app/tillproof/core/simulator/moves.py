@@ -1,0 +1,19 @@
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Ending(Enum):
+    FINISHED = auto()
+    STILL_ASKING = auto()
+    """The agent kept asking for what the customer had already given."""
+    NOT_UNDERSTOOD = auto()
+    """The agent kept asking something that the customer has no answer to."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """Something for the customer to say."""
+
+    text: str
+    if_ignored: Ending
+    """How the conversation ends if the customer would have to say this yet again."""
