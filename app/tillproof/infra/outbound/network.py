@@ -1,0 +1,120 @@
+"""Name lookups, sockets and TLS, each within the call's deadline."""
+
+import queue
+import socket
+import ssl
+import threading
+from functools import cache
+from ipaddress import ip_address
+from select import POLLIN, poll
+
+import httpcore
+import httpx
+
+from tillproof.infra.addresses import (
+    Address,
+    literal_address,
+)
+from tillproof.infra.outbound.call import Call
+from tillproof.infra.outbound.errors import Failure
+
+_FALLBACK_CONNECT_SECONDS = 4.0
+_SSL_CONTEXT_LOCK = threading.Lock()
+
+
+class Stream(httpcore.NetworkStream):
+    """A socket on which every operation gets only the time that the current call has left."""
+
+    def __init__(self, sock: socket.socket, call: Call) -> None:
+        self._sock = sock
+        self.call = call
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        self._sock.settimeout(self.call.seconds_left())
+        return self._sock.recv(max_bytes)
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        rest = memoryview(buffer)
+        while rest:
+            self._sock.settimeout(self.call.seconds_left())
+            self.call.sent = True
+            try:
+                rest = rest[self._sock.send(rest) :]
+            except (ConnectionError, ssl.SSLError) as error:
+                # httpcore then looks for an early answer, such as a 413 sent before closing.
+                raise httpcore.WriteError from error
+
+    def close(self) -> None:
+        self._sock.close()
+
+    def get_extra_info(self, info: str) -> bool | None:
+        if info != "is_readable":
+            return None
+        # Not `select`, which fails on descriptors above 1023.
+        poller = poll()
+        poller.register(self._sock, POLLIN)
+        return bool(poller.poll(0))
+
+
+def resolve(host: str, call: Call) -> list[Address]:
+    if (address := literal_address(host)) is not None:
+        return [address]
+    answers: queue.SimpleQueue[list[Address]] = queue.SimpleQueue()
+
+    def look_up() -> None:
+        try:
+            found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        except OSError:
+            found = []
+        answers.put(list(dict.fromkeys(ip_address(entry[4][0]) for entry in found)))
+
+    # getaddrinfo has no timeout. A thread for each lookup keeps one slow name from delaying others.
+    threading.Thread(target=look_up, name="outbound-dns", daemon=True).start()
+    try:
+        addresses = answers.get(timeout=call.seconds_left())
+    except queue.Empty:
+        raise TimeoutError from None
+    if not addresses:
+        raise call.error(Failure.UNREACHABLE, f"Could not find {host} in DNS. Check the URL.")
+    return addresses
+
+
+def connect(addresses: list[Address], port: int, call: Call) -> socket.socket:
+    for address in addresses[:-1]:
+        # An address that swallows packets must leave time for the others.
+        seconds = min(call.seconds_left() / 2, _FALLBACK_CONNECT_SECONDS)
+        try:
+            return _dial(address, port, seconds)
+        except OSError:
+            continue
+    return _dial(addresses[-1], port, call.seconds_left())
+
+
+def _dial(address: Address, port: int, timeout_seconds: float) -> socket.socket:
+    sock = socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6)
+    try:
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.settimeout(timeout_seconds)
+        sock.connect((str(address), port))
+    except BaseException:
+        sock.close()
+        raise
+    return sock
+
+
+def secure(sock: socket.socket, host: str, context: ssl.SSLContext, call: Call) -> ssl.SSLSocket:
+    # Wrapping takes over the descriptor, so this closes it only if that was never reached.
+    with sock:
+        sock.settimeout(call.seconds_left())
+        return context.wrap_socket(sock, server_hostname=host.removesuffix("."))
+
+
+def shared_ssl_context() -> ssl.SSLContext:
+    # Loading the roots takes tens of milliseconds, and `cache` alone lets every thread do it.
+    with _SSL_CONTEXT_LOCK:
+        return _load_ssl_context()
+
+
+@cache
+def _load_ssl_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
