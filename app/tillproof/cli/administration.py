@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -11,10 +12,16 @@ from uuid import UUID, uuid4
 from tillproof.accounts import sign_in
 from tillproof.accounts.service import Credentials, NewOrganisation, create_organisation
 from tillproof.billing.service import require_plan
-from tillproof.cli.local import stop_on_signals
-from tillproof.cli.stack import DEFAULT_PORT, local_stack, open_data_dir
-from tillproof.infra.database import engine, tenant_session
-from tillproof.infra.settings import PREFIX, settings
+from tillproof.cli import readiness
+from tillproof.cli.loading import loading
+from tillproof.cli.local import DataDir, DataDirBusy, LaunchError, stop_on_signals
+from tillproof.cli.stack import DEFAULT_PORT, empty_stack, open_data_dir, using
+from tillproof.infra.database import tenant_session
+from tillproof.infra.settings import PREFIX
+
+__all__ = ["create_org", "found_organisation", "login_link", "using"]
+
+_BUSY_SECONDS = 60
 
 
 def create_org(name: str, *, owner: str, plan: str, data_dir: Path | None) -> str:
@@ -24,6 +31,8 @@ def create_org(name: str, *, owner: str, plan: str, data_dir: Path | None) -> st
 
 
 def login_link(org_id: UUID, *, email: str, data_dir: Path | None) -> str:
+    if data_dir and not data_dir.expanduser().exists():
+        raise LaunchError(f"There is no data folder at {data_dir}. Check --data-dir.")
     with _database(data_dir), tenant_session(org_id) as session:
         return sign_in.create_link(session, email=email)
 
@@ -35,33 +44,36 @@ def found_organisation(new: NewOrganisation) -> Credentials:
 
 
 @contextmanager
-def using(environment: Mapping[str, str]) -> Iterator[None]:
-    """Point this process at a local stack. Its settings must not have been read yet."""
-    original = dict(os.environ)
-    os.environ.update(environment)
-    try:
-        settings()
-    finally:
-        # Read once and kept, they need not reach any process that we start later.
-        os.environ.clear()
-        os.environ.update(original)
-    try:
-        yield
-    finally:
-        engine().dispose()
-
-
-@contextmanager
 def _database(path: Path | None) -> Iterator[None]:
     """The configured database, else that of the local stack, which is started if need be."""
-    with ExitStack() as cleanup:
-        environment: Mapping[str, str] | None = {}
+    with stop_on_signals(), ExitStack() as cleanup:
         if path or not os.environ.get(f"{PREFIX}DATABASE_URL"):
-            data_dir = open_data_dir(path)
-            environment = data_dir.read_environment()
-        if environment is None:
-            cleanup.enter_context(stop_on_signals())
-            stack = cleanup.enter_context(local_stack(data_dir, port=DEFAULT_PORT))
-            environment = stack.environment
-        with using(environment):
-            yield
+            _join_or_start(open_data_dir(path), cleanup)
+        else:
+            cleanup.enter_context(using({}))
+        readiness.require_migrated_database()
+        yield
+
+
+def _join_or_start(data_dir: DataDir, cleanup: ExitStack) -> None:
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while (environment := data_dir.read_environment()) is None:
+        try:
+            stack = cleanup.enter_context(
+                empty_stack(data_dir, port=data_dir.last_port or DEFAULT_PORT)
+            )
+        except DataDirBusy:
+            # Its owner is still starting, or is another short command like this one.
+            if time.monotonic() >= deadline:
+                raise
+        else:
+            # The settings go unpublished, since these servers would stop under whoever joined.
+            stack.start_servers()
+            cleanup.enter_context(using(stack.environment))
+            readiness.require_database()
+            with loading():
+                from tillproof.cli.migration import migrate
+
+            migrate()
+            return
+    cleanup.enter_context(using(environment))

@@ -9,29 +9,36 @@ _USAGE, _FAILED = 2, 1
 
 
 @contextmanager
-def explained(*, logs: bool = False) -> Iterator[None]:
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if (explanation := _explain(error)) is None:
+            raise
+        message, status = explanation
+        typer.echo(f"Error: {message}", err=True)
+        raise typer.Exit(status) from None
+
+
+def _explain(error: Exception) -> tuple[str, int] | None:
+    # Imported late, so that a command can start its children before it pays for these.
     import psycopg
     from pydantic import ValidationError
-    from sqlalchemy.exc import OperationalError
 
     from tillproof.cli.local import LaunchError
     from tillproof.core.documents import mistake_from
     from tillproof.infra.errors import InvalidInput, ServiceError
-    from tillproof.infra.logs import configure_logging
 
-    if logs:
-        configure_logging()
-    try:
-        yield
-    except ValidationError as error:
-        raise _exit("; ".join(str(mistake_from(it)) for it in error.errors()), _USAGE) from None
-    except (LaunchError, ServiceError) as error:
-        raise _exit(str(error), _USAGE if isinstance(error, InvalidInput) else _FAILED) from None
-    except (OperationalError, psycopg.OperationalError) as error:
-        cause = getattr(error, "orig", error)
-        raise _exit(f"Could not use the database: {cause}", _FAILED) from None
-
-
-def _exit(message: str, status: int) -> typer.Exit:
-    typer.echo(f"Error: {message}", err=True)
-    return typer.Exit(status)
+    # SQLAlchemy keeps the driver's error in `orig`.
+    match getattr(error, "orig", error):
+        case ValidationError() as invalid:
+            return "; ".join(str(mistake_from(it)) for it in invalid.errors()), _USAGE
+        case InvalidInput():
+            return str(error), _USAGE
+        case LaunchError() | ServiceError():
+            return str(error), _FAILED
+        case psycopg.OperationalError() | psycopg.errors.InsufficientPrivilege() as cause:
+            reason = str(cause).partition("\n")[0]
+            return f"Could not use the database: {reason}", _FAILED
+        case _:
+            return None

@@ -7,6 +7,7 @@ from uuid import UUID
 import typer
 
 from tillproof.cli.failures import explained
+from tillproof.cli.loading import loading
 
 app = typer.Typer(
     help="Find out whether a customer-service AI agent can be trusted with money.",
@@ -20,12 +21,16 @@ app.add_typer(admin, name="admin", rich_help_panel="In production")
 _LOCAL, _PRODUCTION = "On this machine", "In production"
 LocalPort = Annotated[
     int | None,
-    typer.Option(min=1, max=65535, help="By default 8000, or a free port if that one is taken."),
+    typer.Option(
+        min=1, max=65535, help="By default the data folder's last port, else 8000, else a free one."
+    ),
 ]
 DataFolder = Annotated[
     Path | None,
     typer.Option(help="Where local data is kept. By default ~/.local/share/tillproof."),
 ]
+# `up` lets its processes load while it migrates, and makes this file when they may begin.
+StartAfter = Annotated[Path | None, typer.Option(hidden=True)]
 
 
 @app.command(rich_help_panel=_LOCAL)
@@ -33,70 +38,84 @@ def demo(
     port: LocalPort = None,
     data_dir: DataFolder = None,
     exit_after: Annotated[bool, typer.Option("--exit", help="Stop after the verdicts.")] = False,
+    timeout: Annotated[
+        int,
+        typer.Option(min=1, max=86400, metavar="SECONDS", help="How long to wait for verdicts."),
+    ] = 600,
 ) -> None:
     """Start everything, and test a careful and a careless sample agent."""
-    from tillproof.cli.demo import run_demo
+    with loading():
+        from tillproof.cli.demo.command import run_demo
 
     with explained():
-        run_demo(port=port, data_dir=data_dir, exit_after=exit_after)
+        status = run_demo(port=port, path=data_dir, exit_after=exit_after, timeout_seconds=timeout)
+    raise typer.Exit(status)
 
 
 @app.command(rich_help_panel=_LOCAL)
 def up(port: LocalPort = None, data_dir: DataFolder = None) -> None:
     """Start Postgres, Redis, web, worker and scheduler on loopback, until Ctrl-C."""
-    from tillproof.cli.up import run_up
+    with loading():
+        from tillproof.cli.up import run_up
 
     with explained():
-        run_up(port=port, data_dir=data_dir)
+        run_up(port=port, path=data_dir)
 
 
 @app.command(rich_help_panel=_PRODUCTION)
 def web(
-    host: str = "127.0.0.1", port: Annotated[int, typer.Option(min=1, max=65535)] = 8000
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    start_after: StartAfter = None,
 ) -> None:
     """Serve the API, the pages and the sandboxes."""
-    with explained(logs=True):
-        from tillproof.web.server import WebServer
+    with loading():
+        from tillproof.cli.production import run_web
 
-        WebServer(host=host, port=port).run()
+    with explained():
+        run_web(host=host, port=port, start_after=start_after)
 
 
 @app.command(rich_help_panel=_PRODUCTION)
-def worker() -> None:
+def worker(start_after: StartAfter = None) -> None:
     """Carry out attempts."""
-    with explained(logs=True):
-        from tillproof_workers.worker import run
+    with loading():
+        from tillproof.cli.production import run_worker
 
-        run()
+    with explained():
+        run_worker(start_after=start_after)
 
 
 @app.command(rich_help_panel=_PRODUCTION)
-def scheduler() -> None:
+def scheduler(start_after: StartAfter = None) -> None:
     """Recover interrupted work, and wake workers."""
-    with explained(logs=True):
-        from tillproof_workers.scheduler import run
+    with loading():
+        from tillproof.cli.production import run_scheduler
 
-        run()
+    with explained():
+        run_scheduler(start_after=start_after)
 
 
 @app.command(rich_help_panel=_PRODUCTION)
 def migrate() -> None:
     """Bring the database up to date."""
-    from tillproof.infra import migrations
+    with loading():
+        from tillproof.cli.production import run_migrate
 
-    with explained(logs=True):
-        migrations.migrate()
+    with explained():
+        run_migrate()
 
 
 @admin.command()
 def create_org(
-    name: str,
-    owner: Annotated[str, typer.Option(metavar="EMAIL")],
+    name: Annotated[str, typer.Argument(help="The company's name.")],
+    owner: Annotated[str, typer.Option(metavar="EMAIL", help="Its first member.")],
     plan: Annotated[str, typer.Option(metavar="SLUG", help="free, pro or guard.")] = "free",
     data_dir: DataFolder = None,
 ) -> None:
     """Create an organisation, and print its id, API key and sign-in link as JSON."""
-    from tillproof.cli import administration
+    with loading():
+        from tillproof.cli import administration
 
     with explained():
         typer.echo(administration.create_org(name, owner=owner, plan=plan, data_dir=data_dir))
@@ -104,12 +123,13 @@ def create_org(
 
 @admin.command()
 def login_link(
-    org_id: UUID,
+    org_id: Annotated[UUID, typer.Argument(help="As printed by create-org.")],
     email: Annotated[str, typer.Option("--email", metavar="EMAIL")],
     data_dir: DataFolder = None,
 ) -> None:
     """Print a new sign-in link for a member of an organisation."""
-    from tillproof.cli import administration
+    with loading():
+        from tillproof.cli import administration
 
     with explained():
         typer.echo(administration.login_link(org_id, email=email, data_dir=data_dir))

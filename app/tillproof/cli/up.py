@@ -1,39 +1,46 @@
-import shlex
+"""`tillproof up`: the whole service, until it is asked to stop."""
+
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
-
-from rich.console import Console
+from typing import NoReturn
 
 from tillproof.cli.local import stop_on_signals
-from tillproof.cli.stack import Stack, choose_port, local_stack, open_data_dir
+from tillproof.cli.stack import Stack, choose_port, empty_stack, open_data_dir, serving
+from tillproof.cli.terminal import command_line, console
+from tillproof.infra.settings import PREFIX
 
-console = Console(highlight=False, markup=False, soft_wrap=True)
 
-
-def run_up(*, port: int | None, data_dir: Path | None) -> None:
+def run_up(*, port: int | None, path: Path | None) -> None:
+    data_dir = open_data_dir(path)
     with (
         suppress(KeyboardInterrupt),
         stop_on_signals(),
-        local_stack(open_data_dir(data_dir), port=choose_port(port)) as stack,
+        empty_stack(data_dir, port=choose_port(port, data_dir)) as stack,
     ):
-        stack.start_service()
-        stack.wait_until_healthy()
-        create = "tillproof admin create-org Acme --owner you@example.com"
+        console.print("Starting Tillproof…", style="dim")
+        with serving(stack):
+            stack.wait_until_healthy()
+        # Given a database and no folder, the admin commands would look for every other setting too.
+        folder = data_dir.path if os.environ.get(f"{PREFIX}DATABASE_URL") else path
+        create = ("admin", "create-org", "Acme", "--owner", "you@example.com")
         console.print(f"Tillproof is up at {stack.url}", style="bold")
         console.print(f"  API reference  {stack.url}/docs")
-        console.print(f"  Data and logs  {stack.data_dir.path}")
-        console.print(f"  Get a key      {create}{data_dir_option(data_dir)}")
+        console.print(f"  Data and logs  {data_dir.path}")
+        console.print(f"  Get a key      {command_line(*create, data_dir=folder)}")
+        console.print("Press Ctrl-C to stop.", style="dim")
         serve_until_stopped(stack)
 
 
-def data_dir_option(data_dir: Path | None) -> str:
-    return f" --data-dir {shlex.quote(str(data_dir))}" if data_dir else ""
-
-
-def serve_until_stopped(stack: Stack) -> None:
+def serve_until_stopped(stack: Stack) -> NoReturn:
     """Raises KeyboardInterrupt when asked to stop, or LaunchError if a child exits."""
-    console.print("Press Ctrl-C to stop.", style="dim")
-    while True:
-        stack.supervisor.check()
-        time.sleep(0.5)
+    try:
+        while True:
+            stack.supervisor.check()
+            time.sleep(0.5)
+    except KeyboardInterrupt:
+        # After SIGHUP there may be no terminal left to write to.
+        with suppress(OSError):
+            console.print("\nStopping…", style="dim")
+        raise

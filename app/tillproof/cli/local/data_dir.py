@@ -34,7 +34,8 @@ class DataDir:
         self.logs = self.path / "logs"
         self.run = self.path / "run"
         self._secrets = self.path / "secrets"
-        self._environment = self.run / "environment.json"
+        self.environment_file = self.run / "environment.json"
+        self._port = self.run / "port"
         # Marks the folder as ours, carries the owner's lock and names the owner's process.
         self._marker = self.path / "tillproof.lock"
         try:
@@ -75,14 +76,14 @@ class DataDir:
                     f"Another Tillproof (process {owner}) is using the data folder {self.path}. "
                     "Stop it, or choose another with --data-dir."
                 )
-            self._environment.unlink(missing_ok=True)
+            self.environment_file.unlink(missing_ok=True)
             marker.truncate()
             marker.write(f"{os.getpid()}\n")
             marker.flush()
             try:
                 yield
             finally:
-                self._environment.unlink(missing_ok=True)
+                self.environment_file.unlink(missing_ok=True)
 
     def secret(self, name: str) -> str:
         """Return this folder's secret of that name: 32 random bytes as unpadded URL-safe base64."""
@@ -93,9 +94,20 @@ class DataDir:
             write_private(path, secrets.token_urlsafe(32), replace=False)
         return path.read_text(encoding="utf-8").strip()
 
+    @property
+    def last_port(self) -> int | None:
+        """The port on which this folder's service last started, which its links name."""
+        try:
+            return int(self._port.read_text(encoding="utf-8"))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def remember_port(self, port: int) -> None:
+        write_private(self._port, f"{port}\n")
+
     def write_environment(self, env: dict[str, str]) -> None:
         """Publish the running stack's settings for as long as `lock` is held."""
-        write_private(self._environment, json.dumps(env, indent=2))
+        write_private(self.environment_file, json.dumps(env, indent=2))
 
     def read_environment(self) -> dict[str, str] | None:
         """Return the running stack's settings, or None if no live owner has published any."""
@@ -103,7 +115,7 @@ class DataDir:
             with self._marker.open() as marker:
                 if try_lock(marker.fileno(), shared=True):
                     return None
-            env: dict[str, str] = json.loads(self._environment.read_text(encoding="utf-8"))
+            env: dict[str, str] = json.loads(self.environment_file.read_text(encoding="utf-8"))
         except FileNotFoundError:
             return None
         return env

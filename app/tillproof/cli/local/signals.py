@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NoReturn
 
+from tillproof.cli.local.errors import LaunchError
+
 
 def stop_on_signals() -> AbstractContextManager[None]:
     """Within the block, SIGTERM and SIGHUP raise `KeyboardInterrupt`, as Ctrl-C does."""
@@ -31,6 +33,28 @@ def on_stop_signal(action: Callable[[], None]) -> Iterator[None]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def time_limit(seconds: float, *, message: str) -> Iterator[None]:
+    """Raise `LaunchError` in the main thread, wherever it waits, if the block takes longer."""
+
+    def expire(*_: object) -> NoReturn:
+        raise _Expired
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        yield
+    except _Expired:
+        raise LaunchError(message) from None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+class _Expired(KeyboardInterrupt):
+    """Libraries let an interrupt through, and psycopg cancels its query for one."""
 
 
 def _interrupt() -> NoReturn:

@@ -1,0 +1,1 @@
+"""`tillproof demo`: two sample agents, tested through the same API that anyone else would use."""

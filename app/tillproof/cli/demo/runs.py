@@ -1,0 +1,77 @@
+"""Launches the demo's runs, and follows them to their end."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import httpx
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from tillproof.accounts.service import Credentials, NewOrganisation
+from tillproof.cli.administration import found_organisation
+from tillproof.cli.local import LaunchError
+from tillproof.cli.stack import Stack
+from tillproof.cli.terminal import console
+from tillproof.core.grading.result import Verdict
+from tillproof.runs.schemas import RunOut
+
+EXPECTED = {"careful": Verdict.PASS, "careless": Verdict.FAIL}
+_POLL_SECONDS = 0.5
+
+
+def found_demo_organisation() -> Credentials:
+    """A new one each time, so that no number of demos uses up its plan."""
+    new = NewOrganisation(name="Demo (made-up data)", owner="demo@example.com", plan="free")
+    return found_organisation(new)
+
+
+def run_samples(stack: Stack, samples_url: str, *, api_key: str) -> list[RunOut]:
+    runs: list[RunOut] = []
+    with httpx.Client(
+        base_url=f"{stack.url}/api/v1",
+        headers={"Authorization": f"Bearer {api_key}"},
+        trust_env=False,
+        timeout=30,
+    ) as api:
+        try:
+            for name in EXPECTED:
+                agent = {"name": name, "url": f"{samples_url}/agents/{name}", "concurrency": 16}
+                agent_id = _json(api.post("/agents", json=agent))["id"]
+                launch = {"agent_id": agent_id, "suite": "templates"}
+                runs.append(RunOut.model_validate(_json(api.post("/runs", json=launch))))
+            return _follow(stack, api, runs)
+        except httpx.HTTPError as error:
+            stack.supervisor.check()
+            raise LaunchError(
+                f"The service failed the demo: {error}. See the logs in {stack.data_dir.logs}"
+            ) from None
+        except KeyboardInterrupt:
+            # Left open, they would resume at the next start, against agents that are gone.
+            with suppress(httpx.HTTPError):
+                for run in runs:
+                    api.post(f"/runs/{run.id}/stop", timeout=3)
+            raise
+
+
+def _follow(stack: Stack, api: httpx.Client, runs: list[RunOut]) -> list[RunOut]:
+    first = runs[0]
+    console.print(f"Playing {len(first.results)} customers against each agent, three times each…")
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
+    shown = console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=not shown) as progress:
+        bars = [progress.add_task(run.agent_name, total=run.progress.total) for run in runs]
+        while not all(run.finished_at for run in runs):
+            time.sleep(_POLL_SECONDS)
+            stack.supervisor.check()
+            runs = [RunOut.model_validate(_json(api.get(f"/runs/{run.id}"))) for run in runs]
+            for bar, run in zip(bars, runs, strict=True):
+                progress.update(bar, completed=run.progress.finished)
+    return runs
+
+
+def _json(response: httpx.Response) -> Any:
+    if response.is_client_error:
+        raise LaunchError(f"The service refused the demo: {response.json()['detail']}")
+    if response.is_error:
+        raise httpx.HTTPError(f"it answered {response.status_code}")
+    return response.json()

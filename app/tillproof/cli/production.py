@@ -1,0 +1,65 @@
+"""The long-running processes, and the migration. Each imports only its own part of the service."""
+
+import time
+from pathlib import Path
+
+from tillproof.cli import readiness
+from tillproof.cli.loading import loading
+from tillproof.cli.local import require_free_port
+from tillproof.infra.logs import configure_logging
+from tillproof.infra.settings import settings
+
+
+def run_web(*, host: str, port: int, start_after: Path | None) -> None:
+    _configure()
+    require_free_port(port, host=host)
+    with loading():
+        from tillproof.web.server import WebServer
+
+    server = WebServer(host=host, port=port)
+    _wait_for(start_after)
+    # Not Redis too: without it the web still serves sandboxes, and /healthz says what is missing.
+    readiness.require_migrated_database()
+    server.run()
+
+
+def run_worker(*, start_after: Path | None) -> None:
+    _configure()
+    with loading():
+        from tillproof_workers.worker import run
+
+    _wait_for(start_after)
+    readiness.require_migrated_database()
+    readiness.require_redis()
+    run()
+
+
+def run_scheduler(*, start_after: Path | None) -> None:
+    _configure()
+    with loading():
+        from tillproof_workers.scheduler import run
+
+    _wait_for(start_after)
+    readiness.require_migrated_database()
+    readiness.require_redis()
+    run()
+
+
+def run_migrate() -> None:
+    readiness.require_database()
+    with loading():
+        from tillproof.cli.migration import migrate
+
+    # After the import, or Alembic lists its plugins.
+    configure_logging()
+    migrate()
+
+
+def _configure() -> None:
+    settings()
+    configure_logging()
+
+
+def _wait_for(path: Path | None) -> None:
+    while path and not path.exists():
+        time.sleep(0.02)

@@ -1,0 +1,88 @@
+"""Checks of the configured servers, so that a command which cannot work says why at once.
+
+No message repeats a URL, or what a parser says about one, since that may quote the password.
+"""
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from tillproof.infra.errors import Misconfigured
+from tillproof.infra.settings import PREFIX, settings
+
+_TIMEOUT_SECONDS = 5
+# Unlike information_schema and alembic_version, the catalogue is open to the application's login.
+_COLUMNS = """
+    SELECT relname, attname FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+    WHERE relkind IN ('r', 'p') AND pg_table_is_visible(pg_class.oid)
+"""
+
+
+def require_database() -> None:
+    """Raise `Misconfigured` unless the application and the migrations can both sign in."""
+    _connect("DATABASE_URL", settings().database_url.get_secret_value()).close()
+    if url := settings().migration_database_url:
+        _connect("MIGRATION_DATABASE_URL", url.get_secret_value()).close()
+
+
+def require_migrated_database() -> None:
+    """Raise `Misconfigured` unless every column that this release uses is there to be used.
+
+    A database that is ahead passes, since migrations run while the previous release still serves.
+    """
+    from tillproof.infra.database import ASSUME_RUNTIME_ROLE, RUNTIME_ROLE
+    from tillproof.schema import metadata
+
+    needed = {(table.name, it.name) for table in metadata.tables.values() for it in table.columns}
+    with _connect("DATABASE_URL", settings().database_url.get_secret_value()) as connection:
+        if not needed <= set(connection.execute(_COLUMNS)):
+            raise Misconfigured("The database is not up to date. Run `tillproof migrate` first.")
+        try:
+            connection.execute(ASSUME_RUNTIME_ROLE)
+        except psycopg.DatabaseError:
+            raise Misconfigured(
+                f"The login in {PREFIX}DATABASE_URL may not assume the role {RUNTIME_ROLE}. "
+                "Run `tillproof migrate` with that URL set."
+            ) from None
+
+
+def require_redis() -> None:
+    """Raise `Misconfigured` unless Redis answers."""
+    from redis import Redis, RedisError
+
+    try:
+        with Redis.from_url(
+            settings().redis_url.get_secret_value(),
+            socket_connect_timeout=_TIMEOUT_SECONDS,
+            socket_timeout=_TIMEOUT_SECONDS,
+        ) as client:
+            client.ping()
+    except (ValueError, TypeError):
+        raise _malformed("REDIS_URL") from None
+    except RedisError as error:
+        raise _unusable("Redis", "REDIS_URL", error) from None
+
+
+def _connect(name: str, url: str) -> psycopg.Connection:
+    # libpq would take the rest of a password with a bare @ or / for the host, and report it.
+    credentials = url.partition("://")[2].partition("?")[0].rpartition("@")[0]
+    if "@" in credentials or "/" in credentials:
+        raise _malformed(name)
+    try:
+        conninfo_to_dict(url)
+    except (psycopg.ProgrammingError, UnicodeError):
+        raise _malformed(name) from None
+    try:
+        return psycopg.connect(url, connect_timeout=_TIMEOUT_SECONDS, autocommit=True)
+    except psycopg.Error as error:
+        raise _unusable("database", name, error) from None
+
+
+def _malformed(name: str) -> Misconfigured:
+    return Misconfigured(
+        f"{PREFIX}{name} is not a valid URL. Percent-encode any of @ / ? # % in its password."
+    )
+
+
+def _unusable(server: str, name: str, error: Exception) -> Misconfigured:
+    reason = str(error).partition("\n")[0].removeprefix("connection failed: ").rstrip(".")
+    return Misconfigured(f"Could not use the {server} in {PREFIX}{name}: {reason}.")
