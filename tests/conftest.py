@@ -7,7 +7,8 @@ from dataclasses import asdict
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from tests.harness.servers import serving
+from tests.harness.agents import ScriptedAgent, by_hand
+from tests.harness.servers import serving, unanswered_url
 from tests.harness.service import Org
 from tillproof.accounts.service import NewOrganisation
 from tillproof.cli.administration import found_organisation, using
@@ -73,3 +74,23 @@ def samples_url(service):
 def serve():
     with ExitStack() as servers:
         yield lambda app: servers.enter_context(serving(app))
+
+
+@pytest.fixture
+def scripted():
+    """Serves a `ScriptedAgent`, and lets go of its waiting turns when the test ends."""
+    with ExitStack() as cleanup:
+
+        def start(script=by_hand, **options):
+            agent = ScriptedAgent(script, **options)
+            agent.url = cleanup.enter_context(serving(agent))
+            cleanup.callback(agent.close)
+            return agent
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def down_url():
+    with unanswered_url() as url:
+        yield url

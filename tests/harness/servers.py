@@ -26,3 +26,11 @@ def serving(app):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def unanswered_url():
+    """A loopback address that refuses connections. Binding it keeps anyone else from taking it."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"

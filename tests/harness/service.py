@@ -1,10 +1,13 @@
 """A running service, and an organisation's view of it."""
 
 import itertools
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psycopg
+from psycopg.conninfo import make_conninfo
 
 PATIENCE_SECONDS = 120
 
@@ -22,6 +25,28 @@ def owner_connection(stack):
     """The owner's view, across every organisation."""
     url = stack.environment["TILLPROOF_MIGRATION_DATABASE_URL"]
     return psycopg.connect(url, autocommit=True, options="-c tillproof.cross_tenant=on")
+
+
+def superuser_connection(stack, **options):
+    """Into the Postgres that the stack itself started."""
+    url = make_conninfo(
+        stack.environment["TILLPROOF_DATABASE_URL"],
+        user="postgres",
+        password=stack.data_dir.secret("postgres-role-postgres"),
+    )
+    return psycopg.connect(url, autocommit=True, **options)
+
+
+def at_once(count, call):
+    """The results of `call(0)` to `call(count - 1)`, all started together."""
+    start = threading.Barrier(count)
+
+    def when_all_are_ready(number):
+        start.wait(PATIENCE_SECONDS)
+        return call(number)
+
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(when_all_are_ready, range(count)))
 
 
 class Org:
