@@ -2,9 +2,11 @@
 
 import logging
 import threading
+import warnings
 
 from celery import signals
 from celery.apps.worker import Worker
+from celery.exceptions import SecurityWarning
 
 from tillproof.infra.queue import WORK_TASK, Process, celery, report_alive
 from tillproof.infra.settings import settings
@@ -56,6 +58,9 @@ def _keep_our_logging(**_: object) -> None:
 
 
 def run() -> None:
+    # Celery's advice against root names an option that we lack. Its refusal to take pickled
+    # messages as root is an error, and stays.
+    warnings.filterwarnings("ignore", category=SecurityWarning, module="celery")
     # Threads, since attempts mostly wait. They ignore Celery's time limits, so ours are in code.
     Worker(
         app=app,

@@ -28,6 +28,7 @@ class Process(StrEnum):
 def celery() -> Celery:
     app = Celery("tillproof", broker=settings().redis_url.get_secret_value())
     app.conf.update(
+        accept_content=["json"],
         task_default_queue=_QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
