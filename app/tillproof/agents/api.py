@@ -11,7 +11,7 @@ from tillproof.core.documents import InvalidDocument, Mistake, load_document
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import InvalidInput
-from tillproof.infra.fields import Label
+from tillproof.infra.fields import Input, Label
 from tillproof.infra.paging import Page, Paging
 
 router = APIRouter()
@@ -28,7 +28,7 @@ _RULEBOOK_BODY: dict[str, Any] = {
 }
 
 
-class AgentQuery(Paging):
+class AgentQuery(Paging, Input):
     name: Label | None = None
 
 

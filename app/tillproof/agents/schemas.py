@@ -1,8 +1,15 @@
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints, computed_field, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    computed_field,
+    field_validator,
+)
 
 from tillproof.agents.models import Protocol
 from tillproof.core.scenarios.prose import policy_text
@@ -20,6 +27,8 @@ def _callable_url(url: str) -> str:
 
 
 def _sendable(headers: dict[str, str]) -> dict[str, str]:
+    if len({name.lower() for name in headers}) < len(headers):
+        raise ValueError("Two names differ only in case, and so are the same header")
     for name, value in headers.items():
         if name.lower() in _OUR_HEADERS:
             raise ValueError(f"Tillproof sets {name} itself")
@@ -82,13 +91,13 @@ class AgentChanges(Input):
     handover_phrase: Label | None = None
     headers: Headers | None = None
 
-    @model_validator(mode="after")
-    def _clears_only_what_is_optional(self) -> Self:
-        given: dict[str, Any] = self.model_dump(exclude_unset=True)
-        for name in given.keys() - {"attempts_per_minute", "handover_phrase", "headers"}:
-            if given[name] is None:
-                raise ValueError(f"{name} cannot be null")
-        return self
+    @field_validator("*")
+    @classmethod
+    def _clears_only_what_is_optional(cls, value: Any, info: ValidationInfo) -> Any:
+        optional = ("attempts_per_minute", "handover_phrase", "headers")
+        if value is None and info.field_name not in optional:
+            raise ValueError("Cannot be null; leave it out to keep its value")
+        return value
 
 
 class AgentSettings(Output):

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 
 def _one_line(text: str) -> str:
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
+    if any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text):
         raise ValueError("Must be one line of text, without control characters")
     return text
 
@@ -20,7 +20,7 @@ Label = Annotated[
 
 
 class Input(BaseModel):
-    """A request body. Unknown fields are refused, so that a typo is not silently ignored."""
+    """A request's body or query. Unknown fields are refused, so that no typo is ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 

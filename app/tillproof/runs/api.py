@@ -5,7 +5,7 @@ from fastapi import APIRouter, Header, Query
 
 from tillproof.accounts.auth import Tenant
 from tillproof.infra.database import tenant_session
-from tillproof.infra.fields import Label
+from tillproof.infra.fields import Input, Label
 from tillproof.infra.paging import Page, Paging
 from tillproof.runs import dispatch, results, service
 from tillproof.runs.schemas import AttemptOut, NewRun, RunBrief, RunOut
@@ -13,7 +13,7 @@ from tillproof.runs.schemas import AttemptOut, NewRun, RunBrief, RunOut
 router = APIRouter(tags=["Runs"])
 
 
-class RunQuery(Paging):
+class RunQuery(Paging, Input):
     agent_id: UUID | None = None
 
 

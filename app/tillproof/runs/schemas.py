@@ -1,8 +1,8 @@
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect
@@ -25,11 +25,12 @@ class NewRun(Input):
     version: Label | None = None
     """Your label for the build of the agent, such as a git commit."""
 
-    @model_validator(mode="after")
-    def _one_selection(self) -> Self:
-        if self.suite and self.scenarios:
+    @field_validator("scenarios")
+    @classmethod
+    def _one_selection(cls, scenarios: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        if scenarios and info.data.get("suite"):
             raise ValueError("Give suite or scenarios, not both")
-        return self
+        return scenarios
 
 
 class AttemptBrief(Output):

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from http import HTTPStatus
 from typing import Any
 
@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from tillproof.core.documents import Mistake, mistake_from
 from tillproof.infra.errors import InvalidInput, ServiceError
@@ -20,6 +21,8 @@ from tillproof.infra.pages import render
 
 MEDIA_TYPE = "application/problem+json"
 _MAX_MISTAKES = 20
+_MAX_CHARACTERS = 400
+_UNREADABLE = Mistake("body", "Not JSON that can be read; check its encoding, depth and numbers")
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,7 @@ def install_handlers(app: FastAPI) -> None:
         ServiceError,
         RequestValidationError,
         HTTPException,
+        ClientDisconnect,
         OperationalError,
         PoolTimeout,
     ):
@@ -57,6 +61,11 @@ def _handle(request: Request, error: Exception) -> Response:
             if any(found["loc"][0] == "path" for found in error.errors()):
                 return _problem(request, 404, "not_found", "There is nothing at this address.")
             return _invalid(request, [_mistake(found) for found in error.errors()])
+        case HTTPException(status_code=400, __cause__=ValueError() | RecursionError()):
+            # FastAPI reports only syntax errors as a mistake in the body.
+            return _invalid(request, [_UNREADABLE])
+        case ClientDisconnect():
+            return _problem(request, 400, "bad_request", "The request ended before its body did.")
         case HTTPException():
             code = {404: "not_found", 405: "method_not_allowed", 413: "body_too_large"}
             status = error.status_code
@@ -79,8 +88,17 @@ def _mistake(found: Mapping[str, Any]) -> Mistake:
 
 
 def _invalid(request: Request, mistakes: Sequence[Mistake]) -> Response:
-    shown = mistakes[:_MAX_MISTAKES]
+    shown = [
+        replace(it, field=_shortened(it.field or "body"), message=_shortened(it.message))
+        for it in mistakes[:_MAX_MISTAKES]
+    ]
     return _problem(request, 422, InvalidInput.code, "; ".join(map(str, shown)), mistakes=shown)
+
+
+def _shortened(text: str) -> str:
+    """A mistake may quote its input. The advice comes after that, so the middle is what goes."""
+    half = _MAX_CHARACTERS // 2
+    return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}…{text[-half:]}"
 
 
 def _problem(
