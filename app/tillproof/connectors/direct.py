@@ -40,15 +40,7 @@ class DirectTransport:
             slow = error.failure is Failure.TIMEOUT and error.may_have_arrived
             hint = " The agent's timeout_seconds sets the limit." if slow else ""
             raise AgentFailed(_REASONS[error.failure], f"{error}{hint}") from None
-        return HttpReply(response.status, self._without_credentials(response.body))
+        return HttpReply(response.status, response.body)
 
     def close(self) -> None:
         self._client.close()
-
-    def _without_credentials(self, body: bytes) -> bytes:
-        """Error pages often echo the request, and what we read here is stored and shown."""
-        for value in self._credentials.values():
-            secret = value.split()[-1] if value.strip() else ""
-            if len(secret) >= 12:
-                body = body.replace(secret.encode(), b"[hidden]")
-        return body

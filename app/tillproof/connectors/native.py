@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, StrictBool, StrictStr, ValidationError, field_validator
 
 from tillproof.connectors.connector import AgentFailed, Context, HttpReply, Message, Transport
+from tillproof.connectors.redaction import Redactor
 from tillproof.core.documents import mistake_from
 from tillproof.core.evidence.transcript import Claim, Reply
 from tillproof.core.grading.result import ReasonCode
@@ -35,8 +36,11 @@ class _Answer(BaseModel):
 
 
 class NativeConnector:
-    def __init__(self, transport: Transport, *, handover_phrase: str | None = None) -> None:
+    def __init__(
+        self, transport: Transport, redactor: Redactor, *, handover_phrase: str | None = None
+    ) -> None:
         self._transport = transport
+        self._redactor = redactor
         self._handover_phrase = handover_phrase
         self._constant: dict[str, Any] = {}
 
@@ -61,12 +65,12 @@ class NativeConnector:
             "messages": [*messages, {"role": "user", "content": message.text}],
         }
         headers = {"Content-Type": "application/json", "Idempotency-Key": message.request_id}
-        answer = _read(self._transport.post(json.dumps(turn).encode(), headers))
+        answer = _read(self._transport.post(json.dumps(turn).encode(), headers), self._redactor)
         # JSON can spell half a character, which no UTF-8 text can hold.
         text = answer.reply.encode(errors="replace").decode()
         phrase = self._handover_phrase
         return Reply(
-            text=text,
+            text=self._redactor.reply(text),
             handover=bool(answer.handover or (phrase and phrase.casefold() in text.casefold())),
             claims=tuple(dict.fromkeys(answer.claims or ())),
         )
@@ -75,13 +79,14 @@ class NativeConnector:
         self._transport.close()
 
 
-def _read(response: HttpReply) -> _Answer:
+def _read(response: HttpReply, redactor: Redactor) -> _Answer:
     status = response.status
     if not 200 <= status < 300:
         hint = _STATUS_HINTS.get(status, "Check the agent's logs.")
         if 300 <= status < 400:
             hint = "Redirects are not followed; use the final URL."
-        message = f"The agent answered HTTP {status} with {_excerpt(response.body)}. {hint}"
+        sent = _excerpt(response.body, redactor)
+        message = f"The agent answered HTTP {status} with {sent}. {hint}"
         raise AgentFailed(ReasonCode.AGENT_ERROR, message, status=status)
     try:
         return _Answer.model_validate(json.loads(response.body))
@@ -92,12 +97,15 @@ def _read(response: HttpReply) -> _Answer:
             problem = "is not a JSON object"
     except (ValueError, RecursionError):
         problem = "is not JSON"
-    message = f"The agent's answer {problem}. It sent {_excerpt(response.body)}. {_EXPECTED}"
+    sent = _excerpt(response.body, redactor)
+    message = f"The agent's answer {problem}. It sent {sent}. {_EXPECTED}"
     raise AgentFailed(ReasonCode.AGENT_BAD_REPLY, message, status=status)
 
 
-def _excerpt(body: bytes) -> str:
-    text = " ".join(body[: _EXCERPT_CHARACTERS * 4].decode(errors="replace").split())
+def _excerpt(body: bytes, redactor: Redactor) -> str:
+    # Hidden before it is cut, or the start of a secret would be left.
+    whole = redactor.error(body.decode(errors="replace"))
+    text = " ".join(whole[: _EXCERPT_CHARACTERS * 4].split())
     printable = "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)
     more = "…" if len(printable) > _EXCERPT_CHARACTERS else ""
     return f"“{printable[:_EXCERPT_CHARACTERS]}{more}”" if printable else "an empty body"

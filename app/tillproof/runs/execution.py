@@ -15,6 +15,7 @@ from tillproof.agents.service import open_headers
 from tillproof.connectors.connector import Context
 from tillproof.connectors.direct import DirectTransport
 from tillproof.connectors.native import NativeConnector
+from tillproof.connectors.redaction import Redactor
 from tillproof.core.evidence.actions import Outcome
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.grader import grade
@@ -136,7 +137,9 @@ def _play(job: _Job) -> Grade | None:
             sandbox=sandbox,
             sandbox_id=sandbox_id,
             connector=NativeConnector(
-                DirectTransport(job.agent, credentials), handover_phrase=job.agent.handover_phrase
+                DirectTransport(job.agent, credentials),
+                Redactor([*credentials.values(), access.api_key]),
+                handover_phrase=job.agent.handover_phrase,
             ),
             until_first_call=job.probe,
         )

@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+from alembic import command
+
+from tests.harness.service import superuser_connection
+from tillproof.infra import migrations
+
+COUNT_ORGANISATIONS = """
+from sqlalchemy import text
+from tillproof.cli.administration import create_org
+from tillproof.infra.database import shared_session, tenant_session
+from tillproof.infra.migrations import migrate
+from tillproof.runs import dispatch
+import json, uuid
+
+migrate()
+migrate()
+for name in ("One", "Two"):
+    made = json.loads(create_org(name, owner="owner@example.com", plan="free", data_dir=None))
+for scope in (shared_session(), tenant_session(uuid.UUID(made["org_id"]))):
+    with scope as session:
+        session.execute(text("SET LOCAL tillproof.cross_tenant = on"))
+        print(session.scalar(text("SELECT count(*) FROM organisations")))
+print(dispatch.claim())
+"""
+
+
+def test_the_migrations_match_the_models(service):
+    with migrations.owner_connection() as connection:
+        command.check(migrations.alembic_config(connection))
+
+
+def test_one_superuser_url_is_enough_and_tenants_stay_apart(service):
+    with superuser_connection(service) as cluster:
+        cluster.execute("CREATE DATABASE single_url")
+        login = f"{cluster.info.user}:{cluster.info.password}"
+    port = urlsplit(service.environment["TILLPROOF_DATABASE_URL"]).port
+    environment = {
+        **os.environ,
+        **service.environment,
+        "TILLPROOF_DATABASE_URL": f"postgres://{login}@127.0.0.1:{port}/single_url",
+        "TILLPROOF_MIGRATION_DATABASE_URL": "",
+    }
+    # In a process of its own, since settings are read once.
+    program = [sys.executable, "-c", COUNT_ORGANISATIONS]
+    done = subprocess.run(program, env=environment, capture_output=True, text=True, timeout=120)
+    assert done.stdout.split() == ["0", "1", "None"], done.stderr
