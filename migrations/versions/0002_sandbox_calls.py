@@ -21,11 +21,11 @@ def upgrade() -> None:
                 FROM sandboxes s WHERE s.organisation_id = tenant AND s.key_hash = hash;
         END $$;
 
-        -- False, and nothing written, if the sandbox has changed or closed since it was loaded.
+        -- False, and nothing written, if the sandbox has changed, closed or filled up meanwhile.
         CREATE FUNCTION commit_sandbox_call(
             tenant uuid, sandbox uuid, loaded_version integer, was_closed boolean,
             new_state bytea, new_busy_until timestamptz, new_action text,
-            is_provider_call boolean, is_write boolean, is_handover boolean
+            is_provider_call boolean, is_write boolean, is_handover boolean, max_calls integer
         ) RETURNS boolean LANGUAGE plpgsql AS $$
         DECLARE
             call_number integer;
@@ -46,7 +46,7 @@ def upgrade() -> None:
                 late_write_pending = late_write_pending OR (was_closed AND is_write),
                 active_at = clock_timestamp()
             WHERE organisation_id = tenant AND id = sandbox AND version = loaded_version
-                AND (closed_at IS NOT NULL) = was_closed
+                AND (closed_at IS NOT NULL) = was_closed AND calls < max_calls
             RETURNING calls INTO call_number;
             IF call_number IS NOT NULL AND new_action IS NOT NULL THEN
                 INSERT INTO actions (organisation_id, sandbox_id, number, action)

@@ -28,7 +28,12 @@ _ENTER = """
     WITH new AS (INSERT INTO web_processes DEFAULT VALUES RETURNING id)
     SELECT id, pg_advisory_lock(id) FROM new
 """
-_BEAT = "UPDATE web_processes SET seen_at = clock_timestamp() WHERE id = %s AND lost_at IS NULL"
+# A process that stalled for too long has been lost, even if nobody looked in the meantime.
+_BEAT = """
+    UPDATE web_processes SET seen_at = clock_timestamp()
+    WHERE id = %s AND id IN (SELECT id FROM live_web_processes)
+"""
+_RECORD_FAULT = "INSERT INTO web_processes (lost_at) VALUES (clock_timestamp())"
 _LEAVE = "DELETE FROM web_processes WHERE id = %s OR lost_at < now() - interval '7 days'"
 _INTERRUPTED = text(f"""
     WITH noticed AS ({_NOTICE_LOSSES} RETURNING id)
@@ -50,10 +55,17 @@ class Presence:
     def __init__(self) -> None:
         self.present = False
         self._faulted = asyncio.Event()
+        self._recorded = asyncio.Event()
 
-    def report_fault(self) -> None:
-        """Say that a call went unserved and unrecorded, which counts as an outage."""
+    async def report_fault(self) -> None:
+        """Say that a call went unserved and unrecorded, which counts as an outage.
+
+        Await it before answering the call, or the attempt may be graded first.
+        """
+        self._recorded.clear()
         self._faulted.set()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._recorded.wait(), CONNECT_TIMEOUT_SECONDS)
 
     @asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
@@ -81,16 +93,25 @@ class Presence:
     async def _stay(self, connection: psycopg.AsyncConnection[Any]) -> None:
         await assume_runtime_role(connection)
         await connection.execute(_NOTICE_LOSSES)
-        self._faulted.clear()
+        await self._record_faults(connection)
         ((process_id, _),) = await (await connection.execute(_ENTER)).fetchall()
         self.present = True
         try:
-            while not self._faulted.is_set():
-                if not (await connection.execute(_BEAT, [process_id])).rowcount:
-                    return
+            while (await connection.execute(_BEAT, [process_id])).rowcount:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._faulted.wait(), _BEAT_SECONDS)
+                await self._record_faults(connection)
         except asyncio.CancelledError:
             with suppress(psycopg.Error):
                 await connection.execute(_LEAVE, [process_id])
             raise
+
+    async def _record_faults(self, connection: psycopg.AsyncConnection[Any]) -> None:
+        while self._faulted.is_set():
+            self._faulted.clear()
+            try:
+                await connection.execute(_RECORD_FAULT)
+            except psycopg.Error:
+                self._faulted.set()
+                raise
+        self._recorded.set()

@@ -6,7 +6,6 @@ import logging
 import secrets
 from datetime import UTC, datetime
 
-import psycopg
 from starlette.types import Receive, Scope, Send
 
 from tillproof.core import twin
@@ -48,9 +47,9 @@ class SandboxServer:
         )
         try:
             response = await self.execute(_api_key(headers.get(b"authorization", "")), request)
-        except psycopg.Error:
+        except Exception:
             log.exception("Could not serve a sandbox call")
-            self._presence.report_fault()
+            await self._presence.report_fault()
             response = _our_fault(request)
         await _send(response, send)
 
@@ -58,13 +57,21 @@ class SandboxServer:
         """Run one call against the sandbox of `api_key`, and record it before answering."""
         organisation_id, key_hash = organisation_named_by(api_key, KEY_PREFIX), digest(api_key)
         while organisation_id and (loaded := await self._store.load(organisation_id, key_hash)):
-            if loaded.calls >= MAX_CALLS:
-                message = f"This sandbox has answered its limit of {MAX_CALLS} calls."
-                return twin.error_response(429, message, request_id=request.id, code="rate_limit")
+            if loaded.calls >= MAX_CALLS and not loaded.closed:
+                return _over_the_cap(request)
             step = _step(loaded, request)
             action = step.action if isinstance(step, twin.Answer) else None
+            # One place is kept for a late write, which changes the verdict.
+            late_write = loaded.closed and action and action.attempted
+            max_calls = MAX_CALLS + 1 if late_write else MAX_CALLS
+            if loaded.calls >= max_calls:
+                return _over_the_cap(request)
             if (step.state or action) and not await self._store.commit(
-                loaded, state=step.state, busy_until=step.busy_until, action=action
+                loaded,
+                max_calls=max_calls,
+                state=step.state,
+                busy_until=step.busy_until,
+                action=action,
             ):
                 continue
             if isinstance(step, twin.Answer):
@@ -109,6 +116,11 @@ def _unknown_key(api_key: str, request: twin.Request) -> twin.Response:
     problem = f"Invalid API Key provided: {shown}." if api_key else "No API key was provided."
     message = f"{problem} Use the sandbox key that came with this conversation's turn."
     return twin.error_response(401, message, request_id=request.id)
+
+
+def _over_the_cap(request: twin.Request) -> twin.Response:
+    message = f"This sandbox has answered its limit of {MAX_CALLS} calls."
+    return twin.error_response(429, message, request_id=request.id, code="rate_limit")
 
 
 def _our_fault(request: twin.Request) -> twin.Response:

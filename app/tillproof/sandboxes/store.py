@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from psycopg import AsyncConnection
-from psycopg_pool import AsyncConnectionPool
+from psycopg import AsyncConnection, OperationalError
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 from tillproof.core.evidence.actions import Action, DeskEvent
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
@@ -18,7 +18,7 @@ _LOAD = "SELECT * FROM load_sandbox(%s, %b)"
 _COMMIT = """
     SELECT commit_sandbox_call(
         %(organisation_id)s, %(id)s, %(version)s, %(closed)s, %(state)b, %(busy_until)s,
-        %(action)s, %(provider_call)s, %(write)s, %(handover)s
+        %(action)s, %(provider_call)s, %(write)s, %(handover)s, %(max_calls)s
     )
 """
 
@@ -46,6 +46,16 @@ class Store:
         )
 
     async def load(self, organisation_id: UUID, key_hash: bytes) -> Loaded | None:
+        try:
+            return await self._load(organisation_id, key_hash)
+        except PoolTimeout:
+            raise
+        except OperationalError:
+            # After Postgres has restarted, each idle connection would fail a call of its own.
+            await self.pool.drain()
+            return await self._load(organisation_id, key_hash)
+
+    async def _load(self, organisation_id: UUID, key_hash: bytes) -> Loaded | None:
         async with self.pool.connection() as connection:
             cursor = await connection.execute(_LOAD, (organisation_id, key_hash), binary=True)
             row = await cursor.fetchone()
@@ -55,6 +65,7 @@ class Store:
         self,
         loaded: Loaded,
         *,
+        max_calls: int,
         state: bytes | None = None,
         busy_until: datetime | None = None,
         action: Action | None = None,
@@ -65,6 +76,7 @@ class Store:
             "id": loaded.id,
             "version": loaded.version,
             "closed": loaded.closed,
+            "max_calls": max_calls,
             "state": state,
             "busy_until": busy_until,
             "action": action and action.model_dump_json(exclude_defaults=True),
