@@ -15,6 +15,7 @@ from tillproof.infra.settings import settings
 RUNTIME_ROLE = "tillproof_runtime"
 ASSUME_RUNTIME_ROLE = f"SET ROLE {RUNTIME_ROLE}; SET TIME ZONE 'UTC'"
 CONNECT_TIMEOUT_SECONDS = 5
+_LEAST_IDLE_SECONDS = 5
 _SET_TENANT = text("SELECT set_config('tillproof.organisation_id', :id, true)")
 
 
@@ -65,6 +66,12 @@ def _connect() -> psycopg.Connection[Any]:
     connection = psycopg.connect(url, connect_timeout=CONNECT_TIMEOUT_SECONDS, autocommit=True)
     try:
         connection.execute(ASSUME_RUNTIME_ROLE)
+        # A frozen process must lose its row locks along with its leases, or nothing can take over.
+        idle_seconds = max(settings().lease_seconds, _LEAST_IDLE_SECONDS)
+        connection.execute(
+            "SELECT set_config('idle_in_transaction_session_timeout', %s, false)",
+            [f"{idle_seconds:g}s"],
+        )
     except psycopg.Error:
         connection.close()
         raise

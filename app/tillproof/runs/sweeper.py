@@ -66,7 +66,7 @@ def _tidy_sandboxes(session: Session) -> None:
     ungraded = session.scalars(
         select(Attempt.sandbox_id).where(
             Attempt.organisation_id == tenant_of(session),
-            Attempt.status == AttemptStatus.QUEUED,
+            (Attempt.status == AttemptStatus.QUEUED) | (Attempt.status == AttemptStatus.RUNNING),
             Attempt.sandbox_id.is_not(None),
         )
     )
