@@ -20,10 +20,11 @@ def serving(app):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
-        eventually(lambda: server.started, seconds=10)
         try:
+            # The socket is listening already, so an early call waits for the server.
             yield url
         finally:
+            eventually(lambda: server.started, seconds=10)
             server.should_exit = True
             thread.join()
 
