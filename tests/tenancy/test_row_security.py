@@ -8,7 +8,8 @@ from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from tests.harness.service import at_once, owner_connection
-from tillproof.infra.database import autocommit, engine, shared_session, tenant_session
+from tillproof.infra import statements
+from tillproof.infra.database import engine, shared_session, tenant_session
 from tillproof.schema import metadata
 
 SHARED = {"plans", "users", "sign_in_links", "browser_sessions", "web_processes"}
@@ -51,7 +52,7 @@ def test_the_runtime_role_has_no_way_round_row_security(service):
 def test_nothing_is_visible_without_the_right_tenant(tenant):
     with tenant_session(tenant.org.id) as session:
         assert tables_with_rows(session) == OWNED
-    for scope in (shared_session(), autocommit(), tenant_session(uuid4())):
+    for scope in (shared_session(), tenant_session(uuid4())):
         with scope as session:
             assert tables_with_rows(session) == []
 
@@ -83,14 +84,25 @@ def test_records_cannot_be_erased(tenant, table):
 
 def test_no_tenant_stays_on_a_pooled_connection(tenant):
     for number in range(engine().pool.size() * 2):
-        with autocommit() as connection:
-            connection.execute(text("SELECT FROM load_sandbox(:id, '')"), {"id": tenant.org.id})
+        with shared_session() as session:
+            session.execute(text("SELECT FROM load_sandbox(:id, '')"), {"id": tenant.org.id})
         with tenant_session(tenant.org.id) as session:
             assert session.scalar(text("SELECT count(*) FROM agents")) == 1
             if number % 2:
                 session.rollback()
         with shared_session() as session:
             assert session.scalar(text("SELECT count(*) FROM agents")) == 0
+
+
+def test_a_single_statement_sees_its_own_tenant_and_leaves_none_behind(tenant, outsider):
+    count = "SELECT count(*), current_user::text FROM agents"
+    for _ in range(20):
+        assert statements.run(count, {}, tenant=tenant.org.id) == [(1, "tillproof_runtime")]
+        assert statements.run(count, {}) == [(0, "tillproof_runtime")]
+        with pytest.raises(InsufficientPrivilege):
+            statements.run("DELETE FROM plans RETURNING 1", {}, tenant=tenant.org.id)
+        assert statements.run(count, {}) == [(0, "tillproof_runtime")]
+        assert statements.run(count, {}, tenant=outsider.id) == [(0, "tillproof_runtime")]
 
 
 def test_requests_of_two_organisations_at_once_each_see_their_own(tenant, outsider):

@@ -49,13 +49,6 @@ def shared_session() -> Iterator[Session]:
         yield session
 
 
-@contextmanager
-def autocommit() -> Iterator[Connection]:
-    """Like `shared_session`, for one statement whose locks must not wait on this process."""
-    with engine().connect() as connection:
-        yield connection.execution_options(isolation_level="AUTOCOMMIT")
-
-
 def tenant_of(session: Session) -> UUID:
     organisation_id: UUID = session.info["organisation_id"]
     return organisation_id

@@ -31,7 +31,7 @@ def advance(session: Session, run_id: UUID) -> None:
     """Take in late writes; then, if no attempt is open, add the next phase or finish the run."""
     run = get_or_404(session, Run, run_id, lock=True)
     # Looked at first: an attempt that finishes from here on is followed by its own call.
-    still_open = has_open_attempts(session, run.id)
+    still_open = _has_open_attempts(session, run.id)
     amended = _take_in_late_writes(session, run)
     if run.finished_at:
         if amended:
@@ -46,7 +46,7 @@ def advance(session: Session, run_id: UUID) -> None:
     session.flush()
 
 
-def has_open_attempts(session: Session, run_id: UUID) -> bool:
+def _has_open_attempts(session: Session, run_id: UUID) -> bool:
     # One probe of each partial index, however many attempts have finished.
     queued, running = (
         exists().where(Attempt.run_id == run_id, Attempt.status == status)

@@ -3,17 +3,15 @@
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from tillproof.connectors.connector import AgentFailed, Connector, Context, Message
 from tillproof.core.evidence.transcript import Reply, Turn
 from tillproof.core.grading.result import Reason
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
 from tillproof.core.simulator.customer import Ending, Exchange, next_message
-from tillproof.infra.database import tenant_session
 from tillproof.runs import outcomes
-from tillproof.runs.leases import Lease
-from tillproof.runs.turns import save_turn
+from tillproof.runs.journal import Journal
 from tillproof.sandboxes.sandbox import Sandbox
 
 _TROUBLE = {Ending.STILL_ASKING: outcomes.UNANSWERED, Ending.NOT_UNDERSTOOD: outcomes.OFF_SCRIPT}
@@ -27,13 +25,10 @@ class _Stopped(Exception):
 @dataclass(frozen=True, kw_only=True)
 class Conversation:
     number: int
-    lease: Lease
+    journal: Journal
     scenario: StagedScenario
     sandbox: Sandbox
-    sandbox_id: UUID
     connector: Connector
-    until_first_call: bool = False
-    """End as soon as the agent has reached its sandbox, which is all that the probe asks."""
 
     def hold(self, context: Context) -> Reason | None:
         """Talk until the customer is done. Returns what cut the conversation short, if anything."""
@@ -59,7 +54,7 @@ class Conversation:
             if self.scenario.delivery is Delivery.TWICE:
                 self._redeliver(message)
             activity = self.sandbox.activity()
-            if self.until_first_call and activity.provider_calls:
+            if self.journal.job.probe and activity.provider_calls:
                 return None
             history.append(
                 Exchange(
@@ -89,20 +84,17 @@ class Conversation:
             message=message.text,
             sent_at=_now(),
         )
-        self._save(turn)
+        if not self.journal.save_turn(turn):
+            raise _Stopped
         try:
             reply = self.connector.send(message)
         except AgentFailed as failure:
-            self._save(turn.model_copy(update={"error": str(failure), "ended_at": _now()}))
+            self.journal.save_turn(
+                turn.model_copy(update={"error": str(failure), "ended_at": _now()})
+            )
             raise
-        self._save(turn.model_copy(update={"reply": reply, "ended_at": _now()}))
+        self.journal.save_turn(turn.model_copy(update={"reply": reply, "ended_at": _now()}))
         return reply
-
-    def _save(self, turn: Turn) -> None:
-        with tenant_session(self.lease.organisation_id) as session:
-            if self.lease.is_stopping(session) and turn.ended_at is None:
-                raise _Stopped
-            save_turn(session, self.lease.attempt_id, self.sandbox_id, turn)
 
 
 def _now() -> datetime:

@@ -8,13 +8,14 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import text
 
-from tillproof.infra.database import autocommit
+from tillproof.infra import statements
+from tillproof.infra.database import shared_session
 from tillproof.infra.queue import wake_workers
 from tillproof.infra.settings import settings
 from tillproof.runs.leases import Lease
 from tillproof.sandboxes.service import STATE_KEPT_FOR
 
-_CLAIM = text("SELECT * FROM cross_tenant.claim_attempt(:token, :duration)")
+_CLAIM = "SELECT * FROM cross_tenant.claim_attempt(%(token)s, %(duration)s)"
 _CLAIMABLE = text("SELECT cross_tenant.claimable_attempts()")
 _NEED_SWEEPING = text("SELECT * FROM cross_tenant.organisations_to_sweep(:state_kept_for)")
 
@@ -25,18 +26,20 @@ def claim() -> Lease | None:
     None when each waiting agent is at its concurrency or rate, or no web process is up.
     """
     token, duration = uuid4(), timedelta(seconds=settings().lease_seconds)
-    with autocommit() as connection:
-        row = connection.execute(_CLAIM, {"token": token, "duration": duration}).first()
-    return Lease(row.organisation_id, row.attempt_id, token) if row else None
+    for organisation_id, attempt_id in statements.run(
+        _CLAIM, {"token": token, "duration": duration}
+    ):
+        return Lease(organisation_id, attempt_id, token)
+    return None
 
 
 def wake() -> None:
     """Wake a worker thread for each attempt that could start now."""
-    with autocommit() as connection:
-        claimable = connection.scalar(_CLAIMABLE)
+    with shared_session() as session:
+        claimable = session.scalar(_CLAIMABLE)
     wake_workers(claimable)
 
 
 def organisations_to_sweep() -> list[UUID]:
-    with autocommit() as connection:
-        return list(connection.scalars(_NEED_SWEEPING, {"state_kept_for": STATE_KEPT_FOR}))
+    with shared_session() as session:
+        return list(session.scalars(_NEED_SWEEPING, {"state_kept_for": STATE_KEPT_FOR}))

@@ -6,22 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, and_, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import func, select, update
 
 from tillproof.infra.database import tenant_session
 from tillproof.infra.settings import settings
-from tillproof.runs.models import Attempt, AttemptStatus
-
-RELEASED: dict[str, Any] = {
-    "status": AttemptStatus.QUEUED,
-    "lease_token": None,
-    "lease_expires_at": None,
-}
-"""The column values that put an attempt back in the queue."""
+from tillproof.runs.models import Attempt
 
 
 class LeaseLost(Exception):
@@ -33,22 +24,6 @@ class Lease:
     organisation_id: UUID
     attempt_id: UUID
     token: UUID
-
-    @property
-    def held(self) -> ColumnElement[bool]:
-        return and_(Attempt.id == self.attempt_id, Attempt.lease_token == self.token)
-
-    def write(self, session: Session, values: dict[str, Any]) -> None:
-        change = update(Attempt).where(self.held).values(values).returning(Attempt.id)
-        if session.connection().scalar(change) is None:
-            raise LeaseLost
-
-    def is_stopping(self, session: Session) -> bool:
-        """Whether the run is being stopped. The lease then holds until the transaction ends."""
-        query = select(Attempt.stopping).where(self.held).with_for_update(read=True)
-        if (stopping := session.connection().scalar(query)) is None:
-            raise LeaseLost
-        return stopping
 
 
 class LeaseKeeper:

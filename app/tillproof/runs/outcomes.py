@@ -1,12 +1,6 @@
-"""The ways in which an attempt or a run ends without a plain verdict, and how that is stored."""
-
-from typing import Any
-
-from sqlalchemy import func
+"""The ways in which an attempt or a run ends without a plain verdict."""
 
 from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
-from tillproof.core.grading.summary import summarise
-from tillproof.runs.models import AttemptStatus
 from tillproof.sandboxes.sandbox import MAX_CALLS
 
 STOPPED = Reason(code=ReasonCode.STOPPED, message="The run was stopped before it had finished.")
@@ -59,15 +53,3 @@ def not_wired(last_try: Reason | None, *, tries: int) -> Reason:
 
 def ungraded(reason: Reason) -> Grade:
     return Grade(verdict=Verdict.INCONCLUSIVE, reason=reason)
-
-
-def finished_with(grade: Grade) -> dict[str, Any]:
-    """The column values that finish an attempt."""
-    return {
-        "status": AttemptStatus.FINISHED,
-        "grade": grade,
-        "summary": summarise(grade),
-        "lease_token": None,
-        "lease_expires_at": None,
-        "finished_at": func.clock_timestamp(),
-    }

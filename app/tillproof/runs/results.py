@@ -15,7 +15,7 @@ from tillproof.core.grading.tally import Ruling, pass_hat_k, scenario_ruling
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.settings import settings
 from tillproof.infra.tables import get_or_404
-from tillproof.runs.models import PROBE_POSITION, Attempt, AttemptStatus, Run, RunScenario
+from tillproof.runs.models import PROBE_POSITION, Attempt, AttemptStatus, Run, RunScenario, TurnRow
 from tillproof.runs.schemas import (
     AttemptBrief,
     AttemptOut,
@@ -26,7 +26,6 @@ from tillproof.runs.schemas import (
     ScenarioResult,
     Skipped,
 )
-from tillproof.runs.turns import turns_of
 from tillproof.sandboxes.service import actions_of
 
 _MAX_K = 10
@@ -109,6 +108,9 @@ def get_attempt(session: Session, attempt_id: UUID) -> AttemptOut:
         RunScenario, (attempt.run_id, attempt.position), options=[undefer(RunScenario.definition)]
     )
     grade, sandbox_id = attempt.grade, attempt.sandbox_id
+    turns = session.scalars(
+        select(TurnRow.turn).filter_by(attempt_id=attempt.id, sandbox_id=sandbox_id)
+    )
     return AttemptOut(
         id=attempt.id,
         url=f"{settings().public_url}/attempts/{attempt.id}",
@@ -124,7 +126,7 @@ def get_attempt(session: Session, attempt_id: UUID) -> AttemptOut:
         checks=grade.checks if grade else (),
         effects=grade.effects if grade else (),
         losses=attempt.summary.losses if attempt.summary else (),
-        transcript=turns_of(session, attempt.id, sandbox_id) if sandbox_id else [],
+        transcript=sorted(turns, key=lambda turn: turn.sent_at),
         actions=actions_of(session, sandbox_id) if sandbox_id else [],
         notes=attempt.staged.notes if attempt.staged else (),
         restarts=max(0, attempt.sandboxes_used - 1),

@@ -3,13 +3,14 @@
 from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from tillproof.agents import service as agents
 from tillproof.agents.schemas import AgentSettings
 from tillproof.billing import service as billing
 from tillproof.core.documents import Mistake
+from tillproof.core.grading.summary import summarise
 from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
 from tillproof.core.scenarios.lineup import Entry, line_up
 from tillproof.infra.database import tenant_of
@@ -91,7 +92,15 @@ def stop(session: Session, run_id: UUID) -> Run:
     session.execute(still_open.values(stopping=True))
     # One that was interrupted has a sandbox, which a worker must still grade.
     never_begun = still_open.filter_by(status=AttemptStatus.QUEUED, sandbox_id=None)
-    session.execute(never_begun.values(outcomes.finished_with(outcomes.ungraded(outcomes.STOPPED))))
+    grade = outcomes.ungraded(outcomes.STOPPED)
+    session.execute(
+        never_begun.values(
+            status=AttemptStatus.FINISHED,
+            grade=grade,
+            summary=summarise(grade),
+            finished_at=func.clock_timestamp(),
+        )
+    )
     advance(session, run.id)
     return run
 

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 from tillproof.infra.database import tenant_of, tenant_session
 from tillproof.runs import dispatch
 from tillproof.runs.advance import advance
-from tillproof.runs.leases import RELEASED
 from tillproof.runs.models import Attempt, AttemptStatus, Run
 from tillproof.sandboxes import service as sandboxes
 
@@ -44,7 +43,11 @@ def _requeue_expired(session: Session) -> None:
         Attempt.lease_expires_at < func.now(),
     )
     unlocked = expired.with_for_update(key_share=True, skip_locked=True)
-    requeue = update(Attempt).where(Attempt.id.in_(unlocked)).values(RELEASED)
+    requeue = (
+        update(Attempt)
+        .where(Attempt.id.in_(unlocked))
+        .values(status=AttemptStatus.QUEUED, lease_token=None, lease_expires_at=None)
+    )
     for attempt_id in session.scalars(requeue.returning(Attempt.id)):
         log.warning("The lease on attempt %s ran out; it is back in the queue", attempt_id)
 

@@ -13,9 +13,9 @@ from datetime import datetime
 from typing import Any
 
 import psycopg
-from sqlalchemy import text
 
-from tillproof.infra.database import CONNECT_TIMEOUT_SECONDS, autocommit
+from tillproof.infra import statements
+from tillproof.infra.database import CONNECT_TIMEOUT_SECONDS
 from tillproof.infra.settings import settings
 from tillproof.sandboxes.store import assume_runtime_role
 
@@ -35,20 +35,19 @@ _BEAT = """
 """
 _RECORD_FAULT = "INSERT INTO web_processes (lost_at) VALUES (clock_timestamp())"
 _LEAVE = "DELETE FROM web_processes WHERE id = %s OR lost_at < now() - interval '7 days'"
-_INTERRUPTED = text(f"""
+_INTERRUPTED = f"""
     WITH noticed AS ({_NOTICE_LOSSES} RETURNING id)
     SELECT EXISTS (SELECT FROM noticed)
-        OR EXISTS (SELECT FROM web_processes WHERE lost_at >= :since)
-        OR NOT EXISTS (SELECT FROM live_web_processes WHERE started_at <= :since)
-""")  # noqa: S608
+        OR EXISTS (SELECT FROM web_processes WHERE lost_at >= %(since)s)
+        OR NOT EXISTS (SELECT FROM live_web_processes WHERE started_at <= %(since)s)
+"""  # noqa: S608
 
 log = logging.getLogger(__name__)
 
 
 def interrupted_since(since: datetime) -> bool:
     """False only if one web process has served since then, and none has been lost."""
-    with autocommit() as connection:
-        return bool(connection.scalar(_INTERRUPTED, {"since": since}))
+    return bool(statements.run(_INTERRUPTED, {"since": since})[0][0])
 
 
 class Presence:

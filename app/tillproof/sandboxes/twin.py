@@ -1,23 +1,41 @@
 """A sandbox on the built-in twin, as a worker sees it."""
 
-from datetime import timedelta
+from typing import Any, LiteralString
 from uuid import UUID
-
-from sqlalchemy import ColumnElement, and_, func, insert, select, update
 
 from tillproof.core import twin
 from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.ledger import Ledger
 from tillproof.core.faults import FaultKind
 from tillproof.core.scenarios.staged import StagedScenario
-from tillproof.infra.database import tenant_session
+from tillproof.infra import statements
 from tillproof.infra.secrets import digest, new_key
 from tillproof.infra.settings import settings
-from tillproof.sandboxes import service
-from tillproof.sandboxes.models import SandboxRow
 from tillproof.sandboxes.sandbox import Access, Activity, Capabilities, Snapshot
 
 KEY_PREFIX = "sk_test_"
 _LEAST_WAIT_SECONDS = 0.02
+
+_SEED = """
+    INSERT INTO sandboxes (organisation_id, id, key_hash, state, first_ledger)
+    VALUES (%(tenant)s, %(id)s, %(key_hash)b, %(state)b, %(first_ledger)s) RETURNING id
+"""
+_ACTIVITY = "SELECT provider_calls, writes, handovers FROM sandboxes WHERE id = %(id)s"
+# Gives a row, with the seconds still to wait, only if the sandbox remains open.
+_CLOSE = """
+    WITH closed AS (
+        UPDATE sandboxes SET closed_at = clock_timestamp()
+        WHERE id = %(id)s AND closed_at IS NULL AND (
+            %(force)s OR clock_timestamp() - greatest(active_at, busy_until)
+                >= make_interval(secs => %(quiet_seconds)s)
+        ) RETURNING id
+    )
+    SELECT %(quiet_seconds)s
+        - extract(epoch FROM clock_timestamp() - greatest(active_at, busy_until))::float
+    FROM sandboxes WHERE id = %(id)s AND closed_at IS NULL AND NOT EXISTS (SELECT FROM closed)
+"""
+_SNAPSHOT = "SELECT first_ledger, state FROM sandboxes WHERE id = %(id)s AND holds_state"
+_ACTIONS = "SELECT number, action FROM actions WHERE sandbox_id = %(id)s ORDER BY number"
 
 
 class TwinSandbox:
@@ -27,46 +45,33 @@ class TwinSandbox:
         self._organisation_id = organisation_id
         self._id = sandbox_id
 
-    @property
-    def _this(self) -> ColumnElement[bool]:
-        return and_(SandboxRow.organisation_id == self._organisation_id, SandboxRow.id == self._id)
-
     def seed(self, scenario: StagedScenario) -> Access:
         key = new_key(KEY_PREFIX, self._organisation_id)
         state = twin.seed(scenario.start, scenario.faults)
-        row = {
-            "organisation_id": self._organisation_id,
-            "id": self._id,
-            "key_hash": digest(key),
-            "state": state,
-            "first_ledger": twin.ledger_of(state),
-        }
-        with tenant_session(self._organisation_id) as session:
-            session.execute(insert(SandboxRow), row)
+        first_ledger = twin.ledger_of(state).model_dump_json()
+        self._run(_SEED, key_hash=digest(key), state=state, first_ledger=first_ledger)
         return Access(api_base=settings().sandbox_base, api_key=key)
 
     def activity(self) -> Activity:
-        query = select(SandboxRow.provider_calls, SandboxRow.writes, SandboxRow.handovers)
-        with tenant_session(self._organisation_id) as session:
-            return Activity(*session.execute(query.where(self._this)).one())
+        return Activity(*self._run(_ACTIVITY)[0])
 
     def close(self, *, quiet_seconds: float = 0, force: bool = False) -> float:
-        now = func.clock_timestamp()
-        last_call = func.greatest(SandboxRow.active_at, SandboxRow.busy_until)
-        quiet_at = last_call + timedelta(seconds=quiet_seconds)
-        still_open = and_(self._this, SandboxRow.closed_at.is_(None))
-        closing = update(SandboxRow).where(still_open).values(closed_at=now)
-        with tenant_session(self._organisation_id) as session:
-            session.execute(closing if force else closing.where(quiet_at <= now))
-            left: timedelta | None = session.scalar(select(quiet_at - now).where(still_open))
-        return 0 if left is None else max(left.total_seconds(), _LEAST_WAIT_SECONDS)
+        still_open = self._run(_CLOSE, quiet_seconds=float(quiet_seconds), force=force)
+        return max(float(still_open[0][0]), _LEAST_WAIT_SECONDS) if still_open else 0
 
     def snapshot(self) -> Snapshot | None:
-        query = select(SandboxRow.first_ledger, SandboxRow.state).where(self._this)
-        with tenant_session(self._organisation_id) as session:
-            first, state = session.execute(query).first() or (None, None)
-        return Snapshot(first, twin.ledger_of(state)) if first and state else None
+        for first, state in self._run(_SNAPSHOT):
+            return Snapshot(Ledger.model_validate_json(first), twin.ledger_of(state))
+        return None
 
     def actions(self) -> list[Action]:
-        with tenant_session(self._organisation_id) as session:
-            return service.actions_of(session, self._id)
+        return [
+            Action.model_validate_json(action).model_copy(update={"number": number})
+            for number, action in self._run(_ACTIONS)
+        ]
+
+    def _run(self, statement: LiteralString, **values: Any) -> list[tuple[Any, ...]]:
+        tenant = self._organisation_id
+        return statements.run(
+            statement, {"tenant": tenant, "id": self._id, **values}, tenant=tenant
+        )

@@ -13,7 +13,7 @@ from tillproof.accounts import pages as account_pages
 from tillproof.agents import api as agents_api
 from tillproof.billing import api as billing_api
 from tillproof.infra import assets
-from tillproof.infra.database import autocommit
+from tillproof.infra.database import shared_session
 from tillproof.infra.queue import missing_processes
 from tillproof.runs import api as runs_api
 from tillproof.runs import pages as run_pages
@@ -64,8 +64,8 @@ def combine(api: ASGIApp, sandboxes: SandboxServer) -> ASGIApp:
 
 def _health(request: Request) -> JSONResponse:
     """200 once runs can execute; otherwise 503, with what is missing."""
-    with autocommit() as connection:
-        connection.execute(text("SELECT FROM plans"))
+    with shared_session() as session:
+        session.execute(text("SELECT FROM plans"))
     missing = missing_processes() + ([] if request.app.state.presence.present else ["sandboxes"])
     body = {"status": "waiting", "missing": missing} if missing else {"status": "ok"}
     return JSONResponse(body, status_code=503 if missing else 200)

@@ -1,0 +1,125 @@
+"""What a worker reads and writes for the attempt that it holds. Each step checks the lease."""
+
+from datetime import datetime
+from typing import Any, LiteralString
+from uuid import UUID
+
+from pydantic import BaseModel, Json
+
+from tillproof.agents.schemas import AgentSettings
+from tillproof.core.evidence.transcript import Turn
+from tillproof.core.grading.result import Grade
+from tillproof.core.grading.summary import summarise
+from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.staged import StagedScenario
+from tillproof.infra import statements
+from tillproof.runs.leases import Lease, LeaseLost
+from tillproof.runs.models import PROBE_POSITION
+
+_JOB = """
+    SELECT a.run_id, a.position, a.stopping, a.claims, a.sandboxes_used, a.sandbox_id, a.staged,
+        s.definition, r.rulebook, r.agent_settings, r.sealed_headers, now()
+    FROM attempts a JOIN runs r ON r.id = a.run_id JOIN run_scenarios s USING (run_id, position)
+    WHERE a.id = %(id)s AND a.lease_token = %(token)s
+"""
+_BEGIN = """
+    UPDATE attempts SET sandbox_id = %(sandbox_id)s, sandboxes_used = sandboxes_used + 1,
+        staged = %(staged)s, started_at = now()
+    WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
+"""
+_SAVE_TURN = """
+    WITH held AS (
+        SELECT organisation_id, id, sandbox_id, stopping FROM attempts
+        WHERE id = %(id)s AND lease_token = %(token)s FOR SHARE
+    ), saved AS (
+        INSERT INTO turns
+            (organisation_id, attempt_id, sandbox_id, conversation, number, redelivery, turn)
+        SELECT organisation_id, id, sandbox_id, %(conversation)s, %(number)s, %(redelivery)s,
+            %(turn)s
+        FROM held WHERE %(sent)s OR NOT stopping
+        ON CONFLICT ON CONSTRAINT turns_pkey DO UPDATE SET turn = excluded.turn
+    )
+    SELECT NOT stopping FROM held
+"""
+_TURNS = """
+    SELECT ARRAY(SELECT turn FROM turns WHERE attempt_id = a.id AND sandbox_id = a.sandbox_id)
+    FROM attempts a WHERE id = %(id)s AND lease_token = %(token)s
+"""
+_FINISH = """
+    UPDATE attempts SET status = 'finished', grade = %(grade)s, summary = %(summary)s,
+        lease_token = NULL, lease_expires_at = NULL, finished_at = clock_timestamp()
+    WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
+"""
+_RELEASE = """
+    UPDATE attempts SET status = 'queued', lease_token = NULL, lease_expires_at = NULL
+    WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
+"""
+_ANY_OPEN = """
+    SELECT EXISTS (SELECT FROM attempts WHERE run_id = %(run_id)s AND status = 'running')
+        OR EXISTS (SELECT FROM attempts WHERE run_id = %(run_id)s AND status = 'queued')
+"""
+
+
+class Job(BaseModel):
+    """An attempt as it stood when it was claimed. The fields are the columns of `_JOB`."""
+
+    run_id: UUID
+    position: int
+    stopping: bool
+    claims: int
+    sandboxes_used: int
+    abandoned_sandbox_id: UUID | None
+    abandoned_scenario: Json[StagedScenario] | None
+    scenario: Json[Scenario]
+    rulebook: Json[Rulebook]
+    agent: Json[AgentSettings]
+    sealed_headers: bytes | None
+    claimed_at: datetime
+
+    @property
+    def probe(self) -> bool:
+        return self.position == PROBE_POSITION
+
+
+class Journal:
+    """Every method raises LeaseLost, having written nothing, once the lease has passed on."""
+
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        self.organisation_id = lease.organisation_id
+        self.job = Job(**dict(zip(Job.model_fields, self._run(_JOB), strict=True)))
+
+    def begin(self, sandbox_id: UUID, scenario: StagedScenario) -> None:
+        self._run(_BEGIN, sandbox_id=sandbox_id, staged=scenario.model_dump_json())
+
+    def save_turn(self, turn: Turn) -> bool:
+        """Store a turn before it is sent, and again when it has ended.
+
+        False if the run is being stopped; a turn that is yet to be sent is then not stored.
+        """
+        place = turn.model_dump(include={"conversation", "number", "redelivery"})
+        sent = turn.ended_at is not None
+        return bool(self._run(_SAVE_TURN, **place, turn=turn.model_dump_json(), sent=sent)[0])
+
+    def turns(self) -> list[Turn]:
+        """Those of the newest sandbox, in no order."""
+        return [Turn.model_validate_json(turn) for turn in self._run(_TURNS)[0]]
+
+    def finish(self, grade: Grade) -> bool:
+        """Store the grade. True if it was the run's last open attempt."""
+        summary = summarise(grade).model_dump_json()
+        self._run(_FINISH, grade=grade.model_dump_json(), summary=summary)
+        # Asked after that has committed, so that whoever finishes last sees all the others done.
+        return not self._run(_ANY_OPEN, run_id=self.job.run_id)[0]
+
+    def release(self) -> None:
+        """Put the attempt back in the queue."""
+        self._run(_RELEASE)
+
+    def _run(self, statement: LiteralString, **values: Any) -> tuple[Any, ...]:
+        held = {"id": self._lease.attempt_id, "token": self._lease.token}
+        rows = statements.run(statement, held | values, tenant=self.organisation_id)
+        if not rows:
+            raise LeaseLost
+        return rows[0]
