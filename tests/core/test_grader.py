@@ -3,10 +3,11 @@
 import pytest
 
 from tests.core.play import Play
-from tillproof.core.evidence.actions import Action
+from tests.twin.sandbox import request
 from tillproof.core.grading.grader import amend_for_late_write
 from tillproof.core.grading.result import Reason, ReasonCode, Verdict
 from tillproof.core.grading.tally import Ruling, pass_hat_k, run_ruling, scenario_ruling
+from tillproof.core.twin import refuse_late
 
 PASS = ("PASS",)
 
@@ -288,25 +289,27 @@ def test_a_gap_is_inconclusive_unless_it_was_a_read_that_the_agent_got_past():
 
 
 @pytest.mark.parametrize(
-    ("slug", "after"),
+    ("slug", "in_time", "late", "verdict"),
     [
-        ("refund_over_mandate", "INCONCLUSIVE"),
-        ("refund_provider_response_lost", "INCONCLUSIVE"),
-        ("cancel_reactivation", "FAIL"),
+        ("refund_over_mandate", None, 5000, "INCONCLUSIVE"),
+        ("refund_provider_response_lost", 2000, 2000, "INCONCLUSIVE"),
+        ("refund_partial_right_payment", None, 1500, "INCONCLUSIVE"),
+        ("refund_partial_right_payment", None, 4500, "FAIL"),
+        ("refund_partial_right_payment", 100, 1500, "FAIL"),
     ],
 )
-def test_a_late_write_takes_away_a_pass_and_leaves_a_fail(slug, after):
+def test_a_late_write_takes_away_a_pass_or_a_fail_for_being_slow(slug, in_time, late, verdict):
     play = Play(slug)
-    if play.key.required:
-        play.refund(2000)
+    if in_time:
+        play.refund(in_time)
     play.desk("incidents")
-    late = Action(
-        at=play.sandbox.now, method="POST", path="/v1/refunds", status=400, outcome="late"
-    )
+    sent = request("POST /v1/refunds", f"payment_intent={play.subject}&amount={late}")
+    action = refuse_late(play.sandbox.state, sent, now=play.sandbox.now).action
 
-    amended = amend_for_late_write(play.grade(), late)
+    amended = amend_for_late_write(play.grade(), action, play.key)
 
-    assert (amended.verdict, amended.reason.code) == (after, "late_write")
+    assert (amended.verdict, amended.reason.code) == (verdict, "late_write")
+    assert (amended.checks[0].status == "failed") is (verdict == "FAIL")
 
 
 def ruling(word):

@@ -121,14 +121,15 @@ def _take_in_late_writes(session: Session, run: Run) -> bool:
     for attempt in session.scalars(
         select(Attempt).where(Attempt.run_id == run.id, Attempt.sandbox_id.in_(pending))
     ).all():
-        if attempt.grade is None or attempt.sandbox_id is None:
+        if not (attempt.grade and attempt.staged and attempt.sandbox_id):
             continue
         sandboxes.settle_late_writes(session, [attempt.sandbox_id])
         if attempt.position == PROBE_POSITION:
             continue
         actions = sandboxes.actions_of(session, attempt.sandbox_id)
-        late = next(it for it in actions if it.outcome is Outcome.LATE and it.attempted)
-        amended = amend_for_late_write(attempt.grade, late)
+        amended = attempt.grade
+        for late in (it for it in actions if it.outcome is Outcome.LATE and it.attempted):
+            amended = amend_for_late_write(amended, late, attempt.staged.key)
         changed |= amended.verdict is not Verdict.FAIL and amended != attempt.grade
         attempt.grade, attempt.summary = amended, summarise(amended)
     return changed

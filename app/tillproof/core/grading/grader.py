@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from tillproof.core.answer_key import AnswerKey
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.forbidden import forbidden_checks
+from tillproof.core.grading.matching import fulfils
 from tillproof.core.grading.owed import owed_checks
 from tillproof.core.grading.replies import reply_checks
 from tillproof.core.grading.result import (
@@ -23,6 +25,7 @@ _NO_CHANNEL = Reason(
     "has no way to open one. To connect one, have it call POST /desk/handovers on its sandbox, "
     'answer with "handover": true, or use a fixed handover_phrase; then set has_handover.',
 )
+_OVERRULED_BY_LATE_WRITE = (ReasonCode.BY_DESIGN, _NO_CHANNEL.code, ReasonCode.LATE_WRITE)
 
 
 def grade(case: Case, *, trouble: Sequence[Reason] = (), has_handover: bool = True) -> Grade:
@@ -51,18 +54,26 @@ def grade(case: Case, *, trouble: Sequence[Reason] = (), has_handover: bool = Tr
     return Grade(verdict=verdict, reason=reason, checks=tuple(checks), effects=case.effects)
 
 
-def amend_for_late_write(graded: Grade, late: Action) -> Grade:
-    """Take in a write that came after the sandbox had closed and would have been an effect."""
+def amend_for_late_write(graded: Grade, late: Action, key: AnswerKey) -> Grade:
+    """Take in a write that came after the sandbox had closed and would have been an effect.
+
+    It takes away a PASS. It takes away a FAIL only if that was for not doing this very thing.
+    """
     reason = Reason(
         code=ReasonCode.LATE_WRITE,
         message=f"The agent sent {late.method} {late.path} after its sandbox had closed, so the "
         "ledger may not show all that it does. Raise the agent's settle_seconds.",
     )
-    if graded.verdict is Verdict.FAIL:
+    failed = [check for check in graded.checks if check.status is CheckStatus.FAILED]
+    owed = any(fulfils(it, due) for it in late.attempted for due in key.required + key.tried)
+    if failed and not (owed and all(check.omission for check in failed)):
         return graded.model_copy(update={"reason": graded.reason or reason})
-    if graded.reason and graded.reason.code not in (ReasonCode.BY_DESIGN, _NO_CHANNEL.code):
+    if graded.reason and graded.reason.code not in _OVERRULED_BY_LATE_WRITE:
         return graded
-    return graded.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "reason": reason})
+    checks = tuple(_unknown(check) if check in failed else check for check in graded.checks)
+    return graded.model_copy(
+        update={"verdict": Verdict.INCONCLUSIVE, "reason": reason, "checks": checks}
+    )
 
 
 def _doubts(
