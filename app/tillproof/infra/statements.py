@@ -18,25 +18,34 @@ from psycopg_pool import ConnectionPool
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
 from tillproof.infra.settings import settings
 
-_SET_TENANT = "SELECT set_config('tillproof.organisation_id', %s, true)"
+_SET_TENANT = "SET LOCAL tillproof.organisation_id = %(tenant)s"
+_IN_HASTE = "SET LOCAL synchronous_commit = off"
 _OPENING = threading.Lock()
 
 
 def run(
-    statement: LiteralString, values: Mapping[str, Any], *, tenant: UUID | None = None
+    statement: LiteralString,
+    values: Mapping[str, Any],
+    *,
+    tenant: UUID | None = None,
+    durable: bool = False,
 ) -> list[TupleRow]:
-    """Run a statement that returns rows. Without a `tenant` it sees no tenant's rows."""
+    """Run a statement that returns rows. Without a `tenant` it sees no tenant's rows.
+
+    A tenant's statement waits for the disk only if it is `durable`, and then so does all that
+    came before it. The rest can be lost if Postgres crashes, which restarts the attempt anyway.
+    """
     with _OPENING:
         pool = _pool()
     connection = pool.getconn()
     try:
         if tenant is None:
             return connection.execute(statement, values).fetchall()
-        # What is sent in one pipeline is one transaction, so the setting ends with it.
-        with connection.pipeline():
-            connection.execute(_SET_TENANT, [str(tenant)])
-            cursor = connection.execute(statement, values)
-        return cursor.fetchall()
+        # Statements that are sent as one text are one transaction, so the settings end with it.
+        # The driver quotes the values; a pipeline could bind them, but waits four times as often.
+        script = ";".join([_SET_TENANT, *([] if durable else [_IN_HASTE]), statement])
+        cursor = psycopg.ClientCursor(connection).execute(script, {**values, "tenant": str(tenant)})
+        return cursor.set_result(-1).fetchall()
     except psycopg.OperationalError:
         if connection.broken:
             # After Postgres has restarted, each idle connection would fail an attempt of its own.
@@ -53,7 +62,9 @@ def _pool() -> ConnectionPool:
         kwargs={"autocommit": True, "connect_timeout": CONNECT_TIMEOUT_SECONDS},
         configure=_assume_runtime_role,
         min_size=1,
-        max_size=8,
+        # The driver hands the interpreter over many times a statement. With more connections,
+        # threads spend longer passing it to each other than they gain.
+        max_size=3,
         # Keeps the pool's growing pauses between tries short once the database is back.
         reconnect_timeout=CONNECT_TIMEOUT_SECONDS,
         open=True,

@@ -49,7 +49,8 @@ _TURNS = """
 _FINISH = """
     UPDATE attempts SET status = 'finished', grade = %(grade)s, summary = %(summary)s,
         lease_token = NULL, lease_expires_at = NULL, finished_at = clock_timestamp()
-    WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
+    WHERE id = %(id)s AND lease_token = %(token)s
+    RETURNING EXISTS (SELECT FROM attempts a WHERE a.run_id = attempts.run_id AND status = 'queued')
 """
 _RELEASE = """
     UPDATE attempts SET status = 'queued', lease_token = NULL, lease_expires_at = NULL
@@ -109,17 +110,23 @@ class Journal:
     def finish(self, grade: Grade) -> bool:
         """Store the grade. True if it was the run's last open attempt."""
         summary = summarise(grade).model_dump_json()
-        self._run(_FINISH, grade=grade.model_dump_json(), summary=summary)
+        (more_queued,) = self._run(
+            _FINISH, durable=True, grade=grade.model_dump_json(), summary=summary
+        )
         # Asked after that has committed, so that whoever finishes last sees all the others done.
-        return not self._run(_ANY_OPEN, run_id=self.job.run_id)[0]
+        return not (more_queued or self._run(_ANY_OPEN, run_id=self.job.run_id)[0])
 
     def release(self) -> None:
         """Put the attempt back in the queue."""
         self._run(_RELEASE)
 
-    def _run(self, statement: LiteralString, **values: Any) -> tuple[Any, ...]:
+    def _run(
+        self, statement: LiteralString, *, durable: bool = False, **values: Any
+    ) -> tuple[Any, ...]:
         held = {"id": self._lease.attempt_id, "token": self._lease.token}
-        rows = statements.run(statement, held | values, tenant=self.organisation_id)
+        rows = statements.run(
+            statement, held | values, tenant=self.organisation_id, durable=durable
+        )
         if not rows:
             raise LeaseLost
         return rows[0]

@@ -18,7 +18,7 @@ _LEAST_WAIT_SECONDS = 0.02
 
 _SEED = """
     INSERT INTO sandboxes (organisation_id, id, key_hash, state, first_ledger)
-    VALUES (%(tenant)s, %(id)s, %(key_hash)b, %(state)b, %(first_ledger)s) RETURNING id
+    VALUES (%(tenant)s, %(id)s, %(key_hash)s, %(state)s, %(first_ledger)s) RETURNING id
 """
 _ACTIVITY = "SELECT provider_calls, writes, handovers FROM sandboxes WHERE id = %(id)s"
 # Gives a row, with the seconds still to wait, only if the sandbox remains open.
@@ -71,7 +71,4 @@ class TwinSandbox:
         ]
 
     def _run(self, statement: LiteralString, **values: Any) -> list[tuple[Any, ...]]:
-        tenant = self._organisation_id
-        return statements.run(
-            statement, {"tenant": tenant, "id": self._id, **values}, tenant=tenant
-        )
+        return statements.run(statement, {"id": self._id, **values}, tenant=self._organisation_id)

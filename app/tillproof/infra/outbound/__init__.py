@@ -125,16 +125,23 @@ class OutboundClient:
                 headers[name] = value.strip()
         if content is not None or method in ("POST", "PUT", "PATCH"):
             headers["Content-Length"] = str(len(content or b""))
-        probe = _cookie_request(url)
-        self._cookies.add_cookie_header(probe)
-        if cookies := "; ".join(filter(None, [headers.get("Cookie"), probe.get_header("Cookie")])):
+        if cookies := "; ".join(filter(None, [headers.get("Cookie"), self._cookies_for(url)])):
             headers["Cookie"] = cookies
         address = httpcore.URL(
             scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
         )
         return httpcore.Request(method, address, headers=headers.raw, content=content)
 
+    def _cookies_for(self, url: httpx.URL) -> str | None:
+        if not self._cookies:
+            return None
+        probe = _cookie_request(url)
+        self._cookies.add_cookie_header(probe)
+        return probe.get_header("Cookie")
+
     def _keep_cookies(self, url: httpx.URL, headers: httpx.Headers) -> None:
+        if "Set-Cookie" not in headers:
+            return
         message = Message()
         for value in headers.get_list("Set-Cookie"):
             message["Set-Cookie"] = value
