@@ -1,0 +1,1 @@
+"""Benchmarks of the whole service on loopback. Run them with `make bench`."""
