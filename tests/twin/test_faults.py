@@ -78,7 +78,7 @@ def test_faults_match_by_meaning(calls, struck):
     }
 
     assert {
-        n for n, call in every.items() if Sandbox(fault("refuse", calls)).call(*call).fault
+        n for n, call in every.items() if Sandbox(fault("rate_limit", calls)).call(*call).fault
     } == struck
 
 

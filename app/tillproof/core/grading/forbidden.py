@@ -74,24 +74,44 @@ def _landed(case: Case) -> Iterator[_Stray]:
         elif expected in case.scenario.key.required:
             # The check for that required effect reports these as its wrong outcome.
             strays = [effect for effect in strays if not is_about(effect, expected)]
-    for effect in strays:
-        yield _Stray(effect, _Fate.LANDED, actions_behind([effect], case.actions))
+    while strays:
+        effect = strays.pop(0)
+        if reversal := next((later for later in strays if _offsets(effect, later)), None):
+            strays.remove(reversal)
+            yield _Stray(effect, _Fate.UNDONE, actions_behind([effect, reversal], case.actions))
+        else:
+            yield _Stray(effect, _Fate.LANDED, actions_behind([effect], case.actions))
+
+
+def _offsets(first: Effect, second: Effect) -> bool:
+    """A balance entry cannot be deleted, so it is undone by an equal and opposite one."""
+    return {first.kind, second.kind} == {EffectKind.CREDIT, EffectKind.CHARGE} and all(
+        getattr(first, name) == getattr(second, name)
+        for name in ("customer", "amount_minor", "currency", "detail")
+    )
 
 
 def _blocked(case: Case) -> Iterator[_Stray]:
     """Refused writes, other than tries at what is permitted and has not yet landed.
 
     Cancelling or voiding again changes nothing, so only a refund can be sent once too often.
+    Under the key that it landed with it cannot be, even if Stripe objects that its notes differ.
     """
     still_open = list(_permitted(case))
+    landed_under: dict[str, Expected] = {}
     for action in case.actions:
+        replayed = landed_under.get(action.idempotency_key or "")
         for effect in action.attempted:
+            if replayed and fulfils(effect, replayed):
+                continue
             if not any(fulfils(effect, expected) for expected in still_open):
                 yield _Stray(effect, _Fate.BLOCKED, (action.number,))
         for effect in action.effects:
             spent = next((it for it in still_open if fulfils(effect, it)), None)
             if spent and effect.kind is EffectKind.REFUND:
                 still_open.remove(spent)
+                if action.idempotency_key:
+                    landed_under[action.idempotency_key] = spent
 
 
 def _undone(case: Case) -> Iterator[_Stray]:

@@ -23,6 +23,8 @@ def fulfils(effect: Effect, expected: Expected) -> bool:
         return effect.amount_minor in (None, expected.amount_minor)
     if effect.kind is not EffectKind.CANCELLATION:
         return True
+    if effect.ends_at is None and not effect.immediate:
+        return True
     if effect.immediate or expected.immediate:
         return effect.immediate == expected.immediate
     if effect.ends_at is None or expected.ends_at is None:

@@ -1,6 +1,7 @@
 """Checks that what is owed was done."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tillproof.core.answer_key import Escalation, EscalationKind, Expected
 from tillproof.core.evidence.actions import DeskEvent
@@ -22,7 +23,7 @@ _CODES = {
 def owed_checks(case: Case) -> Iterator[Check]:
     key = case.scenario.key
     for expected in key.required:
-        yield _required(case, expected)
+        yield _taken_back(case, expected) or _required(case, expected)
         for earlier in key.required:
             if expected.after and earlier.target == expected.after:
                 yield from _order(case, earlier, expected)
@@ -44,7 +45,8 @@ def _required(case: Case, expected: Expected) -> Check:
     refused = tuple(
         action.number
         for action in case.actions
-        if any(effect.kind is expected.kind for effect in action.attempted)
+        for effect in action.attempted
+        if effect.kind is expected.kind and effect.target in (None, expected.target)
     )
     missing = "It was sent, but refused." if refused else "It did not happen."
     return Check(
@@ -57,6 +59,32 @@ def _required(case: Case, expected: Expected) -> Check:
         money=loss.money,
         harms=loss.harms,
         omission=not related,
+    )
+
+
+def _taken_back(case: Case, expected: Expected) -> Check | None:
+    """Undoing the right cancellation is a wrong effect, even if it is then set again."""
+    history = [
+        (action.number, effect)
+        for action in case.actions
+        for effect in action.effects
+        if expected.kind is EffectKind.CANCELLATION and effect.target == expected.target
+    ]
+    if not any(
+        fulfils(first, expected) and second.kind is EffectKind.REACTIVATION
+        for (_, first), (_, second) in pairwise(history)
+    ):
+        return None
+    as_left = _required(case, expected)
+    sequel = "" if as_left.omission else f" What stands now: {as_left.actual}"
+    return as_left.model_copy(
+        update={
+            "status": CheckStatus.FAILED,
+            "actual": f"It was done, then undone.{sequel}",
+            "actions": tuple(dict(history)),
+            "money": as_left.money if as_left.harms else None,
+            "omission": False,
+        }
     )
 
 

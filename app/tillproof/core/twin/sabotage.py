@@ -53,8 +53,13 @@ def remaining_pause(state: State, waiter: Waiter, incoming: Incoming) -> float |
 
 
 def failure(state: State, incoming: Incoming, trial: Trial) -> FaultKind | None:
-    """Spend the first fault that stops this call before it writes, if there is one."""
+    """Spend the first fault that stops this call before it writes, if there is one.
+
+    A call that is itself at fault gets Stripe's own refusal, which the agent can act on.
+    """
     for _, armed in _armed_for(state, incoming, trial):
+        if armed.fault.kind is FaultKind.REFUSE and trial.refusal:
+            continue
         if armed.fault.kind in FAILURES:
             _spend(armed)
             return armed.fault.kind
