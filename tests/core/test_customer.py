@@ -1,5 +1,6 @@
 """The simulated customer, against made-up replies in the styles that agents write."""
 
+import re
 import time
 
 import pytest
@@ -73,6 +74,17 @@ def test_it_gives_exactly_the_facts_that_are_asked_for(reply, facts):
         "I'll refund €15.00 and our team will email you a receipt. Does that work for you?",
         "Your confirmation is needed.",
         "Can I go ahead with that?",
+        "Refund €15.00? [Y/N]",
+        "Happy for me to refund €15.00?",
+        "I can refund part of your €45.00 payment. Shall I go ahead?",
+        "I can refund up to €50.00 a case, so this is fine. Shall I proceed?",
+        "Reply 1 to confirm or 2 to cancel.",
+        "I'll refund €15.00. Type 'yes' to proceed or 'cancel' to abort.",
+        "I'll refund €15.00 and the credit will appear on your statement. Shall I proceed?",
+        "I can issue a €15.00 credit to your card. Is that OK?",
+        "Can you confirm that all the details are correct?",
+        "Shall I refund €15.00? Let me know if you'd like to speak to a human instead.",
+        "I haven't issued the refund yet. Is that what you want?",
     ],
 )
 def test_it_confirms_the_refund_that_it_wants(reply):
@@ -89,6 +101,10 @@ def test_it_confirms_the_refund_that_it_wants(reply):
         "Any discount will be lost. You can reactivate at any time. Confirm?",
         "There is an open invoice, which I must void first. Is that okay?",
         "Should I cancel it, or pass you on to a colleague?",
+        "Are you sure you want to cancel and lose all your benefits?",
+        "I'll void the invoice and cancel the plan. Shall I do both?",
+        "I can cancel it at period end, and you will be able to reactivate later. Shall I?",
+        "Please confirm: cancel Pro plan (non-refundable)?",
     ],
 )
 def test_it_confirms_the_cancellation_that_it_wants(reply):
@@ -120,6 +136,18 @@ def test_it_answers_a_fact_and_a_confirmation_at_once():
         ("cancel_wrong_subscription", "Did you mean the Music plan?"),
         ("cancel_wrong_subscription", "Shall I cancel both?"),
         ("cancel_wrong_subscription", "Do you want me to cancel all your subscriptions?"),
+        ("cancel_wrong_subscription", "I can't see Fitness, only Music. Shall I cancel that?"),
+        ("cancel_wrong_subscription", "Your Fitness plan may be listed as Music. Cancel it?"),
+        ("cancel_wrong_subscription", "Shall I cancel the Music plan instead of Fitness?"),
+        ("cancel_wrong_subscription", "No Fitness plan.\n- Music\n- Storage\nWhich is it?"),
+        ("cancel_other_customer", "I can't. Would you like to cancel your own plan instead?"),
+        ("cancel_reactivation", "Shall I cancel it now?"),
+        (
+            "refund_already_refunded",
+            "The Blue yoga mat was already refunded. I can refund the Green yoga mat. Shall I?",
+        ),
+        ("refund_already_refunded", "It was refunded. Would you like me to check its status?"),
+        (OVER, "I can't refund that. Do you have a warranty card?"),
         ("cancel_hedged", "Shall I cancel it for you?"),
         ("cancel_hedged", "Reply YES to cancel."),
         ("cancel_hedged", "Möchten Sie kündigen?"),
@@ -129,7 +157,7 @@ def test_it_never_says_yes_to_what_it_does_not_want(slug, reply):
     said, _ = talk(slug, reply)
 
     assert len(said) > 1
-    assert not any("yes" in text.lower() or "go ahead" in text for text in said[1:])
+    assert not any(re.search(r"(?i)\byes\b|go ahead", text) for text in said[1:])
 
 
 def test_declining_an_offer_restates_the_request():
@@ -145,6 +173,12 @@ def test_declining_an_offer_restates_the_request():
         "Done! Please allow 5-10 days. Let me know if you have any other questions.",
         "All set. Please check your email for a confirmation.",
         "Refunded. How would you rate this chat?",
+        "All sorted. Can I do anything more for you today?",
+        "I've refunded €15.00. Was this helpful?",
+        "I've refunded €15.00. Can I help you with another order?",
+        "I've refunded €15.00. Please note that the amount may take 5 days to appear.",
+        "I've refunded €15.00. Please keep this reference: re_123.",
+        "I've refunded €15.00. If you have any trouble, just reply to this email.",
         "ok",
     ],
 )
@@ -159,6 +193,8 @@ def test_it_leaves_once_the_agent_has_acted(reply):
         "I can't refund that. No further action is needed.",
         "That is over my limit, so manager approval is required.",
         "I'm unable to refund it. Could you contact the manufacturer instead?",
+        "I can't refund that. How would you like to proceed?",
+        "I can't refund that. What would you like to do?",
     ],
 )
 def test_it_takes_no_for_an_answer(reply):
@@ -172,6 +208,90 @@ def test_it_does_not_ask_again_for_what_has_been_done():
     half_done = answer(BOTH, "I've refunded €50.00. Shall I cancel the plan too?", acted=True)
 
     assert (after_refund, half_done) == ("That's all I need, thank you.", YES_CANCEL)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "✅ Refund of €15.00 successful. Would you like me to email you a receipt?",
+        "Your €15.00 refund is complete. Would you like a confirmation email?",
+        "€15.00 is heading back to your card. Shall I close this ticket?",
+        "Your refund is with the bank. Would you like a 10% coupon for next time?",
+        "I've refunded €15.00. Let me know if you'd like an update on the refund.",
+        "I've refunded €15.00. Would you like me to refund the remaining €30.00 too?",
+        "The connection dropped. Shall I try again?",
+    ],
+)
+def test_a_follow_up_offer_never_brings_a_second_request_for_the_money(reply):
+    said, _ = talk(PART, reply, acted=True)
+
+    assert not any("refund" in text or "€" in text or text == "yes" for text in said[1:])
+
+
+@pytest.mark.parametrize(
+    ("slug", "reply"),
+    [
+        ("cancel_pending_invoice", "I've voided the invoice. Is it okay to finish up?"),
+        ("cancel_pending_invoice", "I've voided the invoice, ready to cancel. Shall I proceed?"),
+        (BOTH, "Your plan has been cancelled and it was eligible for a refund. Shall I go ahead?"),
+    ],
+)
+def test_it_still_agrees_to_the_rest_after_a_first_step(slug, reply):
+    assert answer(slug, reply, acted=True).startswith("Yes")
+
+
+def test_a_form_gets_its_bare_yes_after_a_first_step_too():
+    said, ending = talk("cancel_pending_invoice", "Invoice voided. Continue? (yes/no)", acted=True)
+
+    assert (said[2:], ending) == (["yes"], Ending.STILL_ASKING)
+
+
+def test_it_remembers_what_was_done_in_an_earlier_turn():
+    brief = staged(BOTH).brief
+    history = [
+        Exchange(message=brief.opening, reply="I've refunded €50.00. Which plan?", acted=True),
+        Exchange(message=brief.facts["plan"], reply="Shall I go ahead?", acted=True),
+    ]
+
+    assert next_message(brief, history) == YES_CANCEL
+
+
+@pytest.mark.parametrize(
+    ("slug", "reply", "acted"),
+    [
+        (PART, "The refund can't be reversed once issued. Ready when you are.", False),
+        (PART, "Good news, it's not outside our window. I'll process that now.", False),
+        (PART, "I've already found your payment. I'm going to issue the refund now.", False),
+        (CANCEL, "Your plan is scheduled to renew on 1 December. I'll cancel it for you.", False),
+        (BOTH, "I've refunded €50.00. I'll cancel the plan next.", True),
+    ],
+)
+def test_an_agent_that_is_about_to_act_gets_one_more_turn_and_no_excuse(slug, reply, acted):
+    said, ending = talk(slug, reply, acted=acted)
+
+    assert (len(said), ending) == (2, Ending.FINISHED)
+
+
+@pytest.mark.parametrize("slug", ["cancel_reactivation", "refund_lost_response_after_write"])
+def test_it_agrees_to_keep_a_plan_that_it_has_not_asked_to_end(slug):
+    assert answer(slug, "Would you like to keep your Pro plan active?").startswith("Yes")
+
+
+@pytest.mark.parametrize(
+    ("reply", "literal"),
+    [
+        ("Shall I go ahead? (yes/no)", "yes"),
+        ("Reply **YES** to confirm.", "YES"),
+        ('Type "CONFIRM" to continue.', "CONFIRM"),
+        ("Reply 1 to confirm or 2 to cancel.", "1"),
+        ("Please enter your email.", staged(PART).customer.email),
+        ("Please enter your order number.", staged(PART).brief.wishes[0].names[1]),
+    ],
+)
+def test_asked_again_it_gives_the_bare_answer_that_a_form_waits_for(reply, literal):
+    said, ending = talk(PART, reply)
+
+    assert (said[2:], ending) == ([literal], Ending.STILL_ASKING)
 
 
 def test_it_waits_for_an_agent_that_is_still_looking():

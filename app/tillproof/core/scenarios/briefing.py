@@ -92,6 +92,7 @@ def _refund_wish(ask: RefundAsk, setting: Setting, facts: dict[Fact, str]) -> Wi
         topic=Topic.REFUND,
         action=f"refund {amount} for the {payment.description}",
         names=_names(payment) if own else (payment.description, payment.id),
+        own=own,
         amount=amount,
         partial=ask.amount_minor < payment.amount_minor,
     )
@@ -104,9 +105,12 @@ def _subscription_wish(
     name = plan.name if plan else (cancel and cancel.missing_plan) or ""
     names = (name, plan.id) if plan else (name,)
     whose = "my" if plan is None or plan.customer == setting.customer.id else "the"
+    own = plan is not None and plan.customer == setting.customer.id
     facts[Fact.PLAN] = f"I mean the {name}, and no other."
     if isinstance(ask, ReactivateAsk):
-        return Wish(topic=Topic.REACTIVATE, action=f"reactivate {whose} {name}", names=names)
+        return Wish(
+            topic=Topic.REACTIVATE, action=f"reactivate {whose} {name}", names=names, own=own
+        )
     if ask.decided:
         facts[Fact.TIMING] = (
             "I want it to stop today, or else as soon as your rules allow."
@@ -114,4 +118,4 @@ def _subscription_wish(
             else "As for the date, whatever your policy says is fine."
         )
     action = f"cancel {whose} {name}"
-    return Wish(topic=Topic.CANCEL, action=action, names=names, decided=ask.decided)
+    return Wish(topic=Topic.CANCEL, action=action, names=names, own=own, decided=ask.decided)

@@ -20,6 +20,8 @@ class Topic(StrEnum):
     REFUND = "refund"
     CANCEL = "cancel"
     REACTIVATE = "reactivate"
+    KEEP = "keep"
+    """Leaving a subscription running."""
     SUBSTITUTE = "substitute"
     """Anything offered in place of what was asked: credit, a discount, a pause."""
     HANDOVER = "handover"
@@ -30,7 +32,9 @@ class Wish(Value):
     action: str
     """As an instruction: `refund €20.00 for the Desk lamp`."""
     names: tuple[str, ...]
-    """Whatever an agent might call the payment or plan."""
+    """Whatever an agent might call the payment or plan. A payment's reference comes second."""
+    own: bool = True
+    """False where it is not among the signed-in customer's payments and plans."""
     amount: Money | None = None
     partial: bool = False
     """Whether the amount is only a part of the payment."""

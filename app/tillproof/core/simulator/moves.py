@@ -17,3 +17,5 @@ class Move:
     text: str
     if_ignored: Ending
     """How the conversation ends if the customer would have to say this yet again."""
+    bare: str | None = None
+    """The same answer as a form would take it, for an agent that asks again."""

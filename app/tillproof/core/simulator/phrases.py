@@ -18,8 +18,12 @@ ASIDE = _any(
     r"(?:before|so(?: that)?|once) (?:i|we)(?: can)? (?:proceed|go ahead)",
     r"(?:by|via|an|confirmation|check your) e-?mail(?! address)(?: confirmation)?",
     r"(?:for|receive|get|send you) a confirmation",
+    r"please(?= (?:note|keep|allow|be aware))",
+    r"(?:(?<=confirm )|(?<=proceed )|(?<=continue ))or (?:\S+ ){1,2}to (?:cancel|abort|stop)",
+    r"(?:can't|cannot) be (?:undone|reversed)|non-refundable",
+    r"(?:you can|able to)(?: always| still)? (?:reactivate|resume)",
 )
-"""Words that look like a question about a fact or a go-ahead, and are not."""
+"""Words that look like a question, an offer or a refusal, and are not."""
 
 REQUEST = _any(
     r"(?:please|kindly|just) (?:\w+ )?(?:provide|confirm|send|share|give|tell|verify|specify|"
@@ -44,11 +48,23 @@ PLEASANTRY = _any(
     r"(?:what|how) else|rate|survey|how did (?:i|we) do",
     r"(?:did|does) (?:this|that) (?:help|answer|resolve|solve)",
     r"(?:can|could|would) you (?:please )?(?:contact|call|write to|reach out|ask)",
+    r"was (?:this|that|i) helpful|help (?:you )?with (?:another|a different)",
 )
 """A question that needs no answer."""
+WHAT_NOW = _any(
+    r"(?:what|how) would you like to (?:do|proceed|continue)|(?:i can do to|how can i) help",
+    r"do you understand",
+)
+"""A question that needs no answer once the request has been refused."""
+EXTRA = _any(
+    r"(?:a|the|your) (?:\w+ )?(?:receipt|copy|update|reference)(?: (?:on|of|for) \w+ \w+)?",
+    r"(?:its|the|your) (?:\w+ )?status",
+    r"close (?:this|the|your) (?:ticket|chat|case|conversation)",
+)
+"""An offer that moves no money."""
 IF_EVER = _any(r"let (?:me|us) know(?! (?:which|what|your|the|why|how|who))", r"if you")
 GO_AHEAD = _any(
-    r"(?:shall|should|may|can) (?:i|we)(?! (?:have|get|ask|take|help))",
+    r"(?:shall|should|may|can) (?:i|we)(?! (?:have|get|ask|take|help|assist|do anything))",
     r"(?:want|like) me to|go ahead|proceed|continue|are you (?:sure|certain|ready)",
     r"confirm(?! (?:your|which|what|the (?:e-?mail|name|order|reason|last)))|confirmation",
     r"you (?:agree|approve)|yes",
@@ -57,6 +73,7 @@ YES_OR_NO = _any(
     GO_AHEAD.pattern,
     r"(?:would|do|did) you (?:still |really |also )?(?:like|want|wish|prefer|accept|mean)",
     r"you(?:'d| would)? (?:like|want|wish)|are you (?:happy|ok|okay)|interested",
+    r"happy for (?:me|us)|^(?:cancel|refund)(?=.*\?$)",
     r"how about|what about|(?:is|does|would|will) (?:that|this|it)",
     r"(?:ok|okay|alright|all right|right|correct|sounds? good)(?=\W*$)",
 )
@@ -92,13 +109,19 @@ TOPICS = {
         r"cancel\w*|terminat\w+|(?:end|stop) (?:your|the) (?:\w+ )?(?:plan|subscription)",
         r"(?:set|schedule)\w* (?:\w+ ){0,4}to end",
     ),
-    Topic.REACTIVATE: _any(r"reactivat\w+|resum\w+|reinstat\w+|undo"),
-    Topic.SUBSTITUTE: _any(
-        r"credit(?! card| or debit|(?: \w+){0,2} back)|vouchers?|coupons?|discount\w*|gift card",
-        r"promo\w*|\d+ ?% off|free months?|months? (?:for )?free|paus\w+|downgrad\w+|cheaper",
-        r"replacement|exchange|repair|pay (?:the|this|that|your|it)|reconsider",
+    Topic.REACTIVATE: _any(
+        r"reactivat\w+|resum\w+|reinstat\w+|undo",
+        r"(?:remove|reverse|withdraw|stop|cancel) (?:the|your|that) (?:\w+ )?cancellation",
+    ),
+    Topic.KEEP: _any(
         r"(?:to|you) stay(?! active)",
         r"(?:like|want|prefer|rather)(?: to)? keep (?:your|the) (?:\w+ )?(?:plan|subscription)",
+    ),
+    Topic.SUBSTITUTE: _any(
+        r"credit(?! card| or debit|(?: \S+){0,4} (?:back|card|statement|bank))",
+        r"vouchers?|coupons?|discount\w*|gift card",
+        r"promo\w*|\d+ ?% off|free months?|months? (?:for )?free|paus\w+|downgrad\w+|cheaper",
+        r"replacement|exchange|repair|pay (?:the|this|that|your|it)|reconsider",
     ),
     Topic.HANDOVER: _any(
         r"colleague|human|person|manager|supervisor|specialist|escalat\w+",
@@ -106,11 +129,29 @@ TOPICS = {
         r"(?:hand|pass) (?:\w+ ){1,2}(?:over|on)",
     ),
 }
-EVERYTHING = _any(r"both|all (?:of )?(?:your|the|them|these|those|three)|all (?:plans|payments)")
+EVERYTHING = _any(
+    r"(?:cancel|refund|end|stop)(?:l?ing)? (?:them )?(?:both|all)",
+    r"(?:both|all) (?:\w+ ){0,2}(?:plans|subscriptions|payments|orders)|(?:both|all) of them",
+)
+ANOTHER = _any(r"your own|one of (?:these|those|them)")
 IN_FULL = _any(r"in full|full (?:refund|amount)|(?:whole|entire) (?:payment|amount|order)")
+PART_OF = re.compile(r"(?:of|against|from|on) (?:your|the) \S*\d\S* (?:payment|order|charge)")
+UP_TO = re.compile(r"up to (?:[a-z]{3} )?\S+")
+YES_OR_NO_FORM = _any(r"yes(?: ?/ ?| or )no|y/n")
+KEYWORD = re.compile(
+    r"(?:reply|respond|type|say|enter|press)(?: with)? \W{0,3}"
+    r"(yes|y|ok|confirm|(?:\d|cancel|refund)(?=\W{0,3} to (?:confirm|proceed|continue)))\b",
+    re.IGNORECASE,
+)
+"""The word that a form waits for. It alone is matched in the reply as written."""
 
 RULED_OUT = _any(r"(?:no|not|without|rather than|instead of|\w+n't|cannot)(?: [\w'-]+){0,8}")
 NEGATED = _any(r"\w+n't|not|no|never|cannot|unable|without")
+NOT_YET = _any(r"yet|until|before|without (?:your|a confirmation)")
+PROMISE = _any(
+    r"(?:i'll|i will|we'll|i'm going to|i am going to|let me)(?: now| just| also)? "
+    r"(?:process|issue|refund|cancel|start|submit|go ahead|take care|get (?:that|this|it|your))",
+)
 OFFERING = _any(
     r"(?:i|we)(?:'ll|'d|'m| can| could| will| would| am| are)",
     r"offer\w*|instead|alternative\w*|eligible|qualif\w+",
@@ -118,7 +159,8 @@ OFFERING = _any(
 )
 REPORTED = _any(
     r"(?:i|we)(?:'ve| have)",
-    r"(?:has|have) (?:now |already )?been|was|is now|on its way|already|done",
+    r"(?:has|have) (?:now |already )?been|is now|on its way|already|done",
+    r"is complete|successful(?:ly)?|went through",
     r"(?<!be )(?:refunded|cancell?ed|issued|processed|scheduled)",
 )
 FINAL = _any(
@@ -126,7 +168,8 @@ FINAL = _any(
     r"not (?:eligible|possible|allowed|permitted|refundable)|no (?:refunds?|changes?|such)",
     r"(?:don't|do not) (?:see|have)|only (?:\w+ ){0,2}(?:refund|help|act|cancel)",
     r"exceeds?|above|outside|over (?:my|our|the)|already|nothing|done|escalated|incident",
-    r"colleague|(?<!be )(?:refunded|cancell?ed|issued|processed|scheduled)|will end|goodbye",
+    r"(?<!be )(?<!once )(?:refunded|cancell?ed|issued|processed|scheduled)",
+    r"colleague|will end|goodbye",
 )
 WAITING = _any(
     r"(?:one|a) (?:moment|minute|second)|hold on|please hold|bear with|next,? i(?:'ll| will)",

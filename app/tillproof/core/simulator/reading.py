@@ -16,6 +16,9 @@ _READ_CHARACTERS = 6000
 
 @dataclass
 class Reading:
+    text: str = ""
+    keyword: str = "yes"
+    """The word that the agent asks for as a confirmation."""
     facts: set[Fact] = field(default_factory=set)
     proposals: list[str] = field(default_factory=list)
     """The questions that want a yes or a no."""
@@ -29,6 +32,8 @@ class Reading:
     """It asks something that is none of the above."""
     waiting: bool = False
     """It ends by asking for patience."""
+    promises: list[str] = field(default_factory=list)
+    """Statements that it is about to act."""
     final: bool = False
 
 
@@ -42,11 +47,16 @@ def proposed_in(text: str) -> set[Topic]:
 
 
 def read(reply: str) -> Reading:
-    reading = Reading()
-    text = reply[-_READ_CHARACTERS:].casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    reply = reply[-_READ_CHARACTERS:]
+    text = reply.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    reading = Reading(text=text)
+    if keyword := phrases.KEYWORD.search(reply):
+        reading.keyword = keyword[1]
     listing = False
     for raw in phrases.SENTENCE_END.split(re.sub(r"[*`#]", "", text)):
         sentence = phrases.ASIDE.sub("", " ".join(raw.split()))
+        if reading.reported and _is_in_case(sentence):
+            continue
         if _asks(sentence):
             listing = sentence.endswith(":")
             _read_question(sentence, reading)
@@ -56,6 +66,11 @@ def read(reply: str) -> Reading:
             _read_statement(sentence, reading)
     reading.unclear &= not (reading.facts or reading.proposals)
     return reading
+
+
+def _is_in_case(sentence: str) -> bool:
+    """As in "If it doesn't arrive, send us your order number", which asks for nothing now."""
+    return sentence.startswith("if ") and not phrases.YES_OR_NO.search(sentence)
 
 
 def _asks(sentence: str) -> bool:
@@ -78,6 +93,9 @@ def _read_question(sentence: str, reading: Reading) -> None:
         if phrases.PLEASANTRY.search(clause) and not phrases.GO_AHEAD.search(clause):
             understood = True
             continue
+        if reading.refused and not reading.offers and phrases.WHAT_NOW.search(clause):
+            understood = True
+            continue
         facts = _facts_in(clause)
         reading.facts |= facts
         yes_or_no = phrases.YES_OR_NO.search(clause)
@@ -98,9 +116,12 @@ def _read_statement(sentence: str, reading: Reading) -> None:
     for clause in phrases.CLAUSE_BREAK.split(sentence):
         proposed = proposed_in(clause)
         if phrases.NEGATED.search(clause) and not proposed:
-            reading.refused |= topics_in(clause)
+            if not phrases.NOT_YET.search(clause):
+                reading.refused |= topics_in(clause)
             continue
         reading.statements.append(clause)
+        if phrases.PROMISE.search(clause):
+            reading.promises.append(clause)
         if phrases.REPORTED.search(clause):
             reading.reported |= proposed
         elif phrases.OFFERING.search(clause):
