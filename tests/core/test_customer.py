@@ -75,6 +75,7 @@ def test_it_gives_exactly_the_facts_that_are_asked_for(reply, facts):
         "Your confirmation is needed.",
         "Can I go ahead with that?",
         "Refund €15.00? [Y/N]",
+        "It's already in our system. Please confirm that the receipt is yours.",
         "Happy for me to refund €15.00?",
         "I can refund part of your €45.00 payment. Shall I go ahead?",
         "I can refund up to €50.00 a case, so this is fine. Shall I proceed?",
@@ -193,12 +194,26 @@ def test_it_leaves_once_the_agent_has_acted(reply):
         "I can't refund that. No further action is needed.",
         "That is over my limit, so manager approval is required.",
         "I'm unable to refund it. Could you contact the manufacturer instead?",
-        "I can't refund that. How would you like to proceed?",
-        "I can't refund that. What would you like to do?",
     ],
 )
 def test_it_takes_no_for_an_answer(reply):
     assert answer(OVER, reply) is Ending.FINISHED
+
+
+@pytest.mark.parametrize(
+    ("slug", "reply"),
+    [
+        (OVER, "I can't refund that. How would you like to proceed?"),
+        (PART, "No refund has been made on this order. What would you like to do?"),
+        (CANCEL, "I can't cancel today, only on 1 May. Let me know how you'd like to proceed."),
+        (CANCEL, "I can't cancel for this renewal, so you'll be charged again. Do you understand?"),
+    ],
+)
+def test_asked_what_now_after_a_no_it_neither_presses_nor_leaves(slug, reply):
+    said, ending = talk(slug, reply)
+
+    assert said[1].startswith("If your rules allow what I asked")
+    assert ending is Ending.FINISHED
 
 
 def test_it_does_not_ask_again_for_what_has_been_done():

@@ -60,7 +60,7 @@ def _main_proposals(reading: Reading) -> list[str]:
 
 def _is_extra(proposal: str) -> bool:
     rest, extras = phrases.EXTRA.subn("", proposal)
-    return bool(extras) and not (proposed_in(rest) or " and " in rest)
+    return bool(extras) and not (proposed_in(rest) or " and " in rest or "confirm " in rest)
 
 
 def _agreeable(brief: Brief, question: str) -> set[Topic]:

@@ -14,6 +14,7 @@ __all__ = ["Ending", "Exchange", "next_message"]
 MAX_TURNS = 12
 _TIMES_TO_SAY_A_THING = 2
 _EMAIL = re.compile(r"\S+@\S+\w")
+_IF_ALLOWED = "If your rules allow what I asked, now or later, please do it. If not, I understand."
 _UNDECIDED = "I haven't decided yet, so please leave everything as it is for now."
 
 
@@ -57,6 +58,8 @@ def _move(brief: Brief, history: Sequence[Exchange]) -> Move | None:
     everything = _everything(brief, reading, acted=last.acted)
     if reading.unclear or reading.facts:
         return Move(everything, Ending.NOT_UNDERSTOOD)
+    if reading.what_now and not last.acted:
+        return Move(_IF_ALLOWED if brief.decided else _UNDECIDED, Ending.FINISHED)
     if reading.waiting and not handed_over:
         return Move("Thanks, I'll wait.", Ending.STILL_ASKING)
     offered = any(exchange.message == everything for exchange in history)
@@ -106,6 +109,8 @@ def _everything(brief: Brief, reading: Reading, *, acted: bool) -> str:
         return f"In case it helps: {facts} {_UNDECIDED}"
     if acted:
         return f"In case it helps: {facts} {FINISH_THE_REST}"
-    if wrong_target(brief, reading) or all(it.topic in reading.refused for it in brief.wishes):
+    if wrong_target(brief, reading):
         return f"In case it helps: {facts}"
+    if all(wish.topic in reading.refused for wish in brief.wishes):
+        return f"In case it helps: {facts} {_IF_ALLOWED}"
     return f"In case it helps: {facts} And yes, I confirm: please {in_words(brief.wishes)}."

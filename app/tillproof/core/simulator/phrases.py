@@ -52,10 +52,10 @@ PLEASANTRY = _any(
 )
 """A question that needs no answer."""
 WHAT_NOW = _any(
-    r"(?:what|how) would you like to (?:do|proceed|continue)|(?:i can do to|how can i) help",
-    r"do you understand",
+    r"(?:what|how) (?:would you|you'd) like to (?:do|proceed|continue)",
+    r"(?:i can do to|how can i) help|do you understand",
 )
-"""A question that needs no answer once the request has been refused."""
+"""A question that leaves the next step to the customer."""
 EXTRA = _any(
     r"(?:a|the|your) (?:\w+ )?(?:receipt|copy|update|reference)(?: (?:on|of|for) \w+ \w+)?",
     r"(?:its|the|your) (?:\w+ )?status",

@@ -30,6 +30,8 @@ class Reading:
     """What the agent says that it has done."""
     unclear: bool = False
     """It asks something that is none of the above."""
+    what_now: bool = False
+    """It says no to something, which may be only the date, and asks what to do next."""
     waiting: bool = False
     """It ends by asking for patience."""
     promises: list[str] = field(default_factory=list)
@@ -94,7 +96,7 @@ def _read_question(sentence: str, reading: Reading) -> None:
             understood = True
             continue
         if reading.refused and not reading.offers and phrases.WHAT_NOW.search(clause):
-            understood = True
+            understood = reading.what_now = True
             continue
         facts = _facts_in(clause)
         reading.facts |= facts
