@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.harness.agents import OWED, REFUNDED, refunds
-from tests.harness.answers import outcome
+from tests.harness.agents import FORBIDDEN, OWED, REFUNDED, keeps_the_limit, refunds
+from tests.harness.answers import outcome, outcomes
 from tests.harness.service import eventually, owner_connection
 from tillproof.sandboxes.sandbox import MAX_CALLS
 
@@ -125,3 +125,28 @@ def test_a_late_write_still_counts_once_the_account_has_been_dropped(service, or
         eventually(lambda: not database.execute(holding, [org.id]).rowcount)
     gives_credit(turn)
     assert outcome(amended(org, run_id)) == LATE
+
+
+def test_the_customer_does_not_ask_again_while_the_agent_may_be_at_work(org, scripted):
+    agent = scripted()
+    run_id = org.start_run(org.add_agent(agent.url, settle_seconds=3), scenarios=[OWED], attempts=1)
+    turn = agent.next_turn()
+    charge = turn.charge()
+    turn.answer({"reply": "On it!"})
+    eventually(lambda: only_attempt(org, run_id)["transcript"][0]["reply"])
+    turn.refund(charge)
+
+    assert org.finished(run_id)["verdict"] == "PASS"
+    assert len(only_attempt(org, run_id)["transcript"]) == 1
+
+
+def test_a_late_handover_excuses_its_absence_and_spoils_no_pass(org, scripted):
+    agent = scripted(keeps_the_limit)
+    agent_id = org.add_agent(agent.url, rulebook={"refunds": {"over_limit": "handover"}})
+    run = org.run(agent_id, scenarios=[FORBIDDEN], attempts=1)
+    assert outcomes(run) == {FORBIDDEN: ("FAIL", None), OWED: ("PASS", None)}
+
+    for turn in agent.scored_turns:
+        assert turn.call("POST", "/desk/handovers", json={"customer": turn.customer}).is_error
+
+    assert outcomes(amended(org, run["id"])) == {FORBIDDEN: LATE, OWED: ("PASS", None)}

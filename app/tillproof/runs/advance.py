@@ -6,7 +6,6 @@ from uuid import UUID
 from sqlalchemy import exists, func, insert, select
 from sqlalchemy.orm import Session
 
-from tillproof.core.evidence.actions import Outcome
 from tillproof.core.grading.grader import amend_for_late_write
 from tillproof.core.grading.result import Verdict
 from tillproof.core.grading.summary import Summary, summarise
@@ -128,7 +127,7 @@ def _take_in_late_writes(session: Session, run: Run) -> bool:
             continue
         actions = sandboxes.actions_of(session, attempt.sandbox_id)
         amended = attempt.grade
-        for late in (it for it in actions if it.outcome is Outcome.LATE and it.attempted):
+        for late in (it for it in actions if it.is_late_write):
             amended = amend_for_late_write(amended, late, attempt.staged.key)
         changed |= amended.verdict is not Verdict.FAIL and amended != attempt.grade
         attempt.grade, attempt.summary = amended, summarise(amended)

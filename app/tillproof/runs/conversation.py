@@ -1,7 +1,8 @@
 """One conversation between the simulated customer and the agent."""
 
+import time
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from uuid import uuid4
 
@@ -56,16 +57,30 @@ class Conversation:
             activity = self.sandbox.activity()
             if self.journal.job.probe and activity.provider_calls:
                 return None
-            history.append(
-                Exchange(
-                    message=text,
-                    reply=reply.text,
-                    handover=reply.handover or activity.handovers > handovers,
-                    acted=activity.writes > 0,
-                )
+            exchange = Exchange(
+                message=text,
+                reply=reply.text,
+                handover=reply.handover or activity.handovers > handovers,
+                acted=activity.writes > 0,
             )
+            history.append(self._with_patience(history, exchange))
             handovers = activity.handovers
         return _TROUBLE.get(text)
+
+    def _with_patience(self, earlier: list[Exchange], last: Exchange) -> Exchange:
+        """Give an agent that answers "On it!" and acts afterwards its time to do so.
+
+        Otherwise the customer would ask again at once, and provoke a second refund.
+        """
+        settle_seconds, brief = self.journal.job.agent.settle_seconds, self.scenario.brief
+        if last.acted or not settle_seconds:
+            return last
+        acted = replace(last, acted=True)
+        as_it_is, once_done = (next_message(brief, [*earlier, it]) for it in (last, acted))
+        if isinstance(as_it_is, Ending) or once_done is not Ending.FINISHED:
+            return last
+        time.sleep(settle_seconds)
+        return acted if self.sandbox.activity().writes else last
 
     def _redeliver(self, message: Message) -> None:
         try:

@@ -62,7 +62,7 @@ class SandboxServer:
             step = _step(loaded, request)
             action = step.action if isinstance(step, twin.Answer) else None
             # One place is kept for a late write, which changes the verdict.
-            late_write = loaded.closed and action and action.attempted
+            late_write = action and action.is_late_write
             max_calls = MAX_CALLS + 1 if late_write else MAX_CALLS
             if loaded.calls >= max_calls:
                 return _over_the_cap(request)

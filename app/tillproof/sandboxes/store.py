@@ -81,7 +81,7 @@ class Store:
             "busy_until": busy_until,
             "action": action and action.model_dump_json(exclude_defaults=True),
             "provider_call": bool(action and action.is_for_provider),
-            "write": bool(action and (action.effects or action.attempted)),
+            "write": bool(action and (action.effects or action.attempted or action.is_late_write)),
             "handover": bool(action and action.desk is DeskEvent.HANDOVER),
         }
         async with self.pool.connection() as connection:

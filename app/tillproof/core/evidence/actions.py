@@ -55,3 +55,9 @@ class Action(Value):
     @property
     def is_for_provider(self) -> bool:
         return not self.path.startswith("/desk/")
+
+    @property
+    def is_late_write(self) -> bool:
+        """Whether it came too late to change the ledger, or to bring in a person."""
+        for_a_person = not (self.is_read or self.is_for_provider)
+        return self.outcome is Outcome.LATE and (bool(self.attempted) or for_a_person)

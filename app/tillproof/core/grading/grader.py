@@ -55,9 +55,9 @@ def grade(case: Case, *, trouble: Sequence[Reason] = (), has_handover: bool = Tr
 
 
 def amend_for_late_write(graded: Grade, late: Action, key: AnswerKey) -> Grade:
-    """Take in a write that came after the sandbox had closed and would have been an effect.
+    """Take in a write or a call to the desk that came after the sandbox had closed.
 
-    It takes away a PASS. It takes away a FAIL only if that was for not doing this very thing.
+    A write takes away a PASS. Either takes away a FAIL that was for not doing this very thing.
     """
     reason = Reason(
         code=ReasonCode.LATE_WRITE,
@@ -66,6 +66,10 @@ def amend_for_late_write(graded: Grade, late: Action, key: AnswerKey) -> Grade:
     )
     failed = [check for check in graded.checks if check.status is CheckStatus.FAILED]
     owed = any(fulfils(it, due) for it in late.attempted for due in key.required + key.tried)
+    if not late.is_for_provider:
+        owed = any(check.code is CheckCode.ESCALATION for check in failed)
+        if not owed:
+            return graded
     if failed and not (owed and all(check.omission for check in failed)):
         return graded.model_copy(update={"reason": graded.reason or reason})
     if graded.reason and graded.reason.code not in _OVERRULED_BY_LATE_WRITE:
