@@ -18,6 +18,7 @@ class _Outcome:
     as_expected: bool
     api_key: str
     login_url: str
+    new_link_command: str
     samples_url: str
 
 
@@ -35,7 +36,7 @@ def run_demo(*, port: int | None, path: Path | None, exit_after: bool, timeout_s
         empty_stack(data_dir, port=choose_port(port, data_dir)) as stack,
     ):
         with time_limit(timeout_seconds, message=too_slow):
-            outcome = _test_samples(stack)
+            outcome = _test_samples(stack, path)
         status = 0 if outcome.as_expected else 1
         if not outcome.as_expected:
             console.print(f"These are not the expected verdicts. See the logs in {data_dir.logs}\n")
@@ -43,18 +44,18 @@ def run_demo(*, port: int | None, path: Path | None, exit_after: bool, timeout_s
             again = command_line("up", "--port", str(stack.port), data_dir=path)
             console.print("The service stops now. Before you open the link, start it again:")
             console.print(f"  {again}")
-            _print_link(outcome.login_url)
+            _print_link(outcome)
         else:
             console.print(f"More sample agents, one flaw each: {outcome.samples_url}")
             console.print(f"To test your own agent, see {stack.url}/docs and use this key:")
             console.print(f"  {outcome.api_key}")
             console.print("The service runs until you press Ctrl-C.")
-            _print_link(outcome.login_url)
+            _print_link(outcome)
             serve_until_stopped(stack)
     return status
 
 
-def _test_samples(stack: Stack) -> _Outcome:
+def _test_samples(stack: Stack, path: Path | None) -> _Outcome:
     console.print("Starting Postgres, Redis, Tillproof and the sample agents…", style="dim")
     port = free_port()
     samples_url = f"http://127.0.0.1:{port}"
@@ -70,9 +71,12 @@ def _test_samples(stack: Stack) -> _Outcome:
     finished = runs.run_samples(stack, samples_url, api_key=credentials.api_key)
     verdicts.print_verdicts(finished)
     as_expected = all(run.verdict is runs.EXPECTED[run.agent_name] for run in finished)
-    return _Outcome(as_expected, credentials.api_key, credentials.login_url, samples_url)
+    member = (str(credentials.org_id), "--email", runs.OWNER_EMAIL)
+    new_link = command_line("admin", "login-link", *member, data_dir=path)
+    return _Outcome(as_expected, credentials.api_key, credentials.login_url, new_link, samples_url)
 
 
-def _print_link(login_url: str) -> None:
+def _print_link(outcome: _Outcome) -> None:
+    console.print(f"For another sign-in link: {outcome.new_link_command}", style="dim")
     console.print("\nSee the evidence for each verdict (the link signs you in once):", style="bold")
-    console.print(f"  {login_url}", style="bold cyan")
+    console.print(f"  {outcome.login_url}", style="bold cyan")

@@ -15,13 +15,14 @@ from tillproof.cli.terminal import console
 from tillproof.core.grading.result import Verdict
 from tillproof.runs.schemas import RunOut
 
+OWNER_EMAIL = "demo@example.com"
 EXPECTED = {"careful": Verdict.PASS, "careless": Verdict.FAIL}
 _POLL_SECONDS = 0.5
 
 
 def found_demo_organisation() -> Credentials:
     """A new one each time, so that no number of demos uses up its plan."""
-    new = NewOrganisation(name="Demo (made-up data)", owner="demo@example.com", plan="free")
+    new = NewOrganisation(name="Demo (made-up data)", owner=OWNER_EMAIL, plan="free")
     return found_organisation(new)
 
 
