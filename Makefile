@@ -15,7 +15,7 @@ setup: python ## Build .venv with the development tools; the other targets do so
 	@"$(PYTHON)" scripts/build_venv.py --dev
 
 test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 check: setup ## Check formatting, lint, types, import rules and migration drift
 	$(BIN)/ruff format --check .
@@ -28,8 +28,8 @@ format: setup ## Apply the linter's safe fixes, and format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: setup ## Run the benchmarks (ARGS goes to them)
-	$(BIN)/python -m benchmarks $(ARGS)
+bench: setup ## Run the benchmarks, which take about a minute
+	$(BIN)/python -m benchmarks
 
 runtime: python
 	@"$(PYTHON)" scripts/build_venv.py
