@@ -1,7 +1,7 @@
 """Whatever is wrong with a request, the answer is a 4xx that says where."""
 
 import json
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import httpx
 import pytest
@@ -130,7 +130,7 @@ def test_headers_that_could_not_be_sent_as_given_are_refused(api, down_url, head
     ("query", "field"),
     [
         ("/agents?cursor=nonsense", "cursor"),
-        (f"/runs?cursor={uuid4()}", "cursor"),
+        (f"/runs?cursor={UUID(int=1)}", "cursor"),
         ("/agents?limit=0", "limit"),
         (f"/runs?limit={'9' * 5000}", "limit"),
         ("/agents?name=%00", "name"),
