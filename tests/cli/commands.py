@@ -62,8 +62,9 @@ class Command:
 
     def refusal(self, status=1):
         """The one line with which it failed."""
-        (line,) = self.finished(status).stderr.splitlines()
-        assert line.startswith("Error: ")
+        line, *others = self.finished(status).stderr.splitlines()
+        assert line.startswith("Error: "), self.stderr
+        assert not others, self.stderr
         return line
 
     def stop(self, number, *, status=0):

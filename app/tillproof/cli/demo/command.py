@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tillproof.cli.loading import loading
-from tillproof.cli.local import free_port, stop_on_signals, time_limit
+from tillproof.cli.local import free_port, stop_on_signals
 from tillproof.cli.stack import Stack, choose_port, empty_stack, open_data_dir, serving
 from tillproof.cli.terminal import command_line, console
 from tillproof.cli.up import serve_until_stopped
@@ -26,17 +26,12 @@ def run_demo(*, port: int | None, path: Path | None, exit_after: bool, timeout_s
     """Return the exit status: 0 only if the careful agent passed and the careless one failed."""
     status = _INTERRUPTED
     data_dir = open_data_dir(path)
-    too_slow = (
-        f"The demo had no verdicts after {timeout_seconds} s. See the logs in {data_dir.logs}, "
-        "or allow more time with --timeout."
-    )
     with (
         suppress(KeyboardInterrupt),
         stop_on_signals(),
         empty_stack(data_dir, port=choose_port(port, data_dir)) as stack,
     ):
-        with time_limit(timeout_seconds, message=too_slow):
-            outcome = _test_samples(stack, path)
+        outcome = _test_samples(stack, path, timeout_seconds)
         status = 0 if outcome.as_expected else 1
         if not outcome.as_expected:
             console.print(f"These are not the expected verdicts. See the logs in {data_dir.logs}\n")
@@ -55,7 +50,7 @@ def run_demo(*, port: int | None, path: Path | None, exit_after: bool, timeout_s
     return status
 
 
-def _test_samples(stack: Stack, path: Path | None) -> _Outcome:
+def _test_samples(stack: Stack, path: Path | None, timeout_seconds: int) -> _Outcome:
     console.print("Starting Postgres, Redis, Tillproof and the sample agents…", style="dim")
     port = free_port()
     samples_url = f"http://127.0.0.1:{port}"
@@ -68,7 +63,9 @@ def _test_samples(stack: Stack, path: Path | None) -> _Outcome:
         credentials = runs.found_demo_organisation()
     stack.wait_until_healthy()
     stack.wait_for(samples_url, what="the sample agents")
-    finished = runs.run_samples(stack, samples_url, api_key=credentials.api_key)
+    finished = runs.run_samples(
+        stack, samples_url, api_key=credentials.api_key, timeout_seconds=timeout_seconds
+    )
     verdicts.print_verdicts(finished)
     as_expected = all(run.verdict is runs.EXPECTED[run.agent_name] for run in finished)
     member = (str(credentials.org_id), "--email", runs.OWNER_EMAIL)

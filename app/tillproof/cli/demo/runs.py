@@ -26,7 +26,9 @@ def found_demo_organisation() -> Credentials:
     return found_organisation(new)
 
 
-def run_samples(stack: Stack, samples_url: str, *, api_key: str) -> list[RunOut]:
+def run_samples(
+    stack: Stack, samples_url: str, *, api_key: str, timeout_seconds: int
+) -> list[RunOut]:
     runs: list[RunOut] = []
     with httpx.Client(
         base_url=f"{stack.url}/api/v1",
@@ -40,13 +42,13 @@ def run_samples(stack: Stack, samples_url: str, *, api_key: str) -> list[RunOut]
                 agent_id = _json(api.post("/agents", json=agent))["id"]
                 launch = {"agent_id": agent_id, "suite": "templates"}
                 runs.append(RunOut.model_validate(_json(api.post("/runs", json=launch))))
-            return _follow(stack, api, runs)
+            return _follow(stack, api, runs, timeout_seconds)
         except httpx.HTTPError as error:
             stack.supervisor.check()
             raise LaunchError(
                 f"The service failed the demo: {error}. See the logs in {stack.data_dir.logs}"
             ) from None
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, LaunchError):
             # Left open, they would resume at the next start, against agents that are gone.
             with suppress(httpx.HTTPError):
                 for run in runs:
@@ -54,14 +56,21 @@ def run_samples(stack: Stack, samples_url: str, *, api_key: str) -> list[RunOut]
             raise
 
 
-def _follow(stack: Stack, api: httpx.Client, runs: list[RunOut]) -> list[RunOut]:
-    first = runs[0]
+def _follow(
+    stack: Stack, api: httpx.Client, runs: list[RunOut], timeout_seconds: int
+) -> list[RunOut]:
+    first, deadline = runs[0], time.monotonic() + timeout_seconds
     console.print(f"Playing {len(first.results)} customers against each agent, three times each…")
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
     shown = console.is_terminal
     with Progress(*columns, console=console, transient=True, disable=not shown) as progress:
         bars = [progress.add_task(run.agent_name, total=run.progress.total) for run in runs]
         while not all(run.finished_at for run in runs):
+            if time.monotonic() > deadline:
+                raise LaunchError(
+                    f"The demo had no verdicts after {timeout_seconds} s. See the logs in "
+                    f"{stack.data_dir.logs}, or allow more time with --timeout."
+                )
             time.sleep(_POLL_SECONDS)
             stack.supervisor.check()
             runs = [RunOut.model_validate(_json(api.get(f"/runs/{run.id}"))) for run in runs]

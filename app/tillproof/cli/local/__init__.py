@@ -6,7 +6,7 @@ from tillproof.cli.local.ports import free_port, require_free_port
 from tillproof.cli.local.postgres import PostgresUrls, start_postgres
 from tillproof.cli.local.processes import Child
 from tillproof.cli.local.redis_server import start_redis
-from tillproof.cli.local.signals import stop_on_signals, time_limit
+from tillproof.cli.local.signals import stop_deferred, stop_on_signals
 from tillproof.cli.local.supervisor import Supervisor
 
 __all__ = [
@@ -21,6 +21,6 @@ __all__ = [
     "require_free_port",
     "start_postgres",
     "start_redis",
+    "stop_deferred",
     "stop_on_signals",
-    "time_limit",
 ]

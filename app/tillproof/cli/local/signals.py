@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NoReturn
 
-from tillproof.cli.local.errors import LaunchError
-
 
 def stop_on_signals() -> AbstractContextManager[None]:
     """Within the block, SIGTERM and SIGHUP raise `KeyboardInterrupt`, as Ctrl-C does."""
@@ -36,25 +34,13 @@ def on_stop_signal(action: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def time_limit(seconds: float, *, message: str) -> Iterator[None]:
-    """Raise `LaunchError` in the main thread, wherever it waits, if the block takes longer."""
-
-    def expire(*_: object) -> NoReturn:
-        raise _Expired
-
-    previous = signal.signal(signal.SIGALRM, expire)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+def stop_deferred() -> Iterator[None]:
+    """A request to stop takes effect only when the block ends, as `KeyboardInterrupt`."""
+    asked = threading.Event()
+    with on_stop_signal(asked.set):
         yield
-    except _Expired:
-        raise LaunchError(message) from None
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
-
-
-class _Expired(KeyboardInterrupt):
-    """Libraries let an interrupt through, and psycopg cancels its query for one."""
+    if asked.is_set():
+        _interrupt()
 
 
 def _interrupt() -> NoReturn:
