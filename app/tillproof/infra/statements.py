@@ -1,7 +1,7 @@
 """Single SQL statements, each its own transaction and one round trip.
 
-For what a worker does several times in every attempt. A session costs five round trips and about
-ten times the CPU, which a hundred threads sharing one interpreter cannot afford.
+For what a worker does several times in every attempt. A session takes four or more round trips,
+which a hundred threads sharing one interpreter cannot afford.
 """
 
 import atexit
@@ -42,7 +42,7 @@ def run(
         if tenant is None:
             return connection.execute(statement, values).fetchall()
         # Statements that are sent as one text are one transaction, so the settings end with it.
-        # The driver quotes the values; a pipeline could bind them, but waits four times as often.
+        # The driver quotes the values; a pipeline could bind them, but costs the worker more CPU.
         script = ";".join([_SET_TENANT, *([] if durable else [_IN_HASTE]), statement])
         cursor = psycopg.ClientCursor(connection).execute(script, {**values, "tenant": str(tenant)})
         return cursor.set_result(-1).fetchall()

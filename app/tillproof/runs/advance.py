@@ -36,12 +36,11 @@ def advance(session: Session, run_id: UUID) -> None:
         if amended:
             _rule(run, _ruling(session, run))
             run.amended_at = func.clock_timestamp()
-    elif still_open:
-        pass
-    elif run.phase is Phase.PROBE and not run.stopping:
-        _after_probe(session, run)
-    else:
-        _finish(run, _ruling(session, run))
+    elif not still_open:
+        if run.phase is Phase.PROBE and not run.stopping:
+            _after_probe(session, run)
+        else:
+            _finish(run, _ruling(session, run))
     session.flush()
 
 

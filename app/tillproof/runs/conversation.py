@@ -73,11 +73,13 @@ class Conversation:
         Otherwise the customer would ask again at once, and provoke a second refund.
         """
         settle_seconds, brief = self.journal.job.agent.settle_seconds, self.scenario.brief
-        if last.acted or not settle_seconds:
-            return last
         acted = replace(last, acted=True)
-        as_it_is, once_done = (next_message(brief, [*earlier, it]) for it in (last, acted))
-        if isinstance(as_it_is, Ending) or once_done is not Ending.FINISHED:
+        if (
+            last.acted
+            or not settle_seconds
+            or next_message(brief, [*earlier, acted]) is not Ending.FINISHED
+            or isinstance(next_message(brief, [*earlier, last]), Ending)
+        ):
             return last
         time.sleep(settle_seconds)
         return acted if self.sandbox.activity().writes else last

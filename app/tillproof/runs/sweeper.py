@@ -58,7 +58,7 @@ def _runs_to_advance(session: Session) -> set[UUID]:
     found = session.execute(
         select(Attempt.sandbox_id, Attempt.run_id).where(Attempt.sandbox_id.in_(late))
     )
-    run_of = {sandbox_id: run_id for sandbox_id, run_id in found}  # noqa: C416
+    run_of = {row.sandbox_id: row.run_id for row in found}
     # A straggler in an abandoned sandbox says nothing about the attempt that replaced it.
     sandboxes.settle_late_writes(session, [it for it in late if it not in run_of])
     still_open = select(Run.id).filter_by(organisation_id=tenant_of(session), finished_at=None)
