@@ -3,12 +3,15 @@
 import os
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.harness.agents import ScriptedAgent, by_hand
-from tests.harness.servers import serving, unanswered_url
+from tests.harness.mail import smtp_server
+from tests.harness.people import Person, join, new_email
+from tests.harness.servers import serving, unanswered_url, web_process
 from tests.harness.service import Org
 from tillproof.accounts.service import NewOrganisation
 from tillproof.cli.administration import found_organisation, using
@@ -26,10 +29,19 @@ def pytest_configure():
 
 
 @pytest.fixture(scope="session")
-def service(tmp_path_factory):
+def mailbox():
+    with smtp_server() as mailbox:
+        yield mailbox
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory, mailbox):
     data_dir = DataDir(tmp_path_factory.mktemp("service"))
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stop:
         patch.setenv("TILLPROOF_SETTLE_LIMIT_SECONDS", "6")
+        patch.setenv("TILLPROOF_SMTP_URL", mailbox.url)
+        # Every test comes from the one address.
+        patch.setenv("TILLPROOF_SIGN_IN_TRIES_PER_HOUR", "100000")
         stack = stop.enter_context(local_stack(data_dir, port=free_port()))
         stack.start_service()
         stack.wait_until_healthy()
@@ -43,8 +55,9 @@ def new_org(service):
     made = []
 
     def make(plan="guard", name="Made-up Ltd"):
-        new = NewOrganisation(name=name, owner="owner@example.com", plan=plan)
+        new = NewOrganisation(name=name, owner=new_email("owner"), plan=plan)
         made.append(Org(service.url, **asdict(found_organisation(new))))
+        made[-1].owner_email = new.owner
         return made[-1]
 
     yield make
@@ -60,6 +73,28 @@ def org(new_org):
 @pytest.fixture
 def outsider(new_org):
     return new_org(name="Another made-up company")
+
+
+@pytest.fixture(scope="session")
+def person(service):
+    """`person()` is a visitor, `person(org)` its owner, and `person(org, "viewer")` someone new."""
+    with ExitStack() as clients:
+
+        def make(org=None, role=None, *, url=service.url, staff=False):
+            client = clients.enter_context(Person(url))
+            if org:
+                email = None if role else org.owner_email
+                client.email, link = join(org, role or "owner", email=email, staff=staff)
+                assert client.get(link.replace(service.url, url)).status_code == 303
+            return client
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def another_web(service):
+    """`with another_web(OPEN_SIGN_UP="false") as url` serves the same data, set up otherwise."""
+    return partial(web_process, service)
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,16 @@
-"""Servers that stand in for a customer's agent."""
+"""Servers that a test starts beside the service."""
 
+import os
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
 import uvicorn
 
 from tests.harness.service import eventually
+from tillproof.cli.local import free_port
 
 
 @contextmanager
@@ -35,3 +39,22 @@ def unanswered_url():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@contextmanager
+def web_process(stack, **settings):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    changed = {f"TILLPROOF_{name}": it for name, it in {"PUBLIC_URL": url, **settings}.items()}
+    command = [sys.executable, "-P", "-m", "tillproof", "web", "--port", str(port)]
+    with (
+        (stack.data_dir.logs / f"web-{port}.log").open("wb") as log,
+        subprocess.Popen(
+            command, env=os.environ | stack.environment | changed, stdout=log, stderr=log
+        ) as process,
+    ):
+        try:
+            stack.wait_for(f"{url}/static/mark.svg", what="a second web process")
+            yield url
+        finally:
+            process.terminate()

@@ -2,7 +2,9 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
 
 
 # Playwright keeps an event loop in this thread, which must be gone before other tests start theirs.
@@ -17,13 +19,26 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, service, org):
-    """Signed in through the organisation's link. Any script or policy error fails the test."""
+def visitor(browser, service):
+    """A page that is not signed in. Any script, policy or missing-file error fails the test."""
     errors = []
+
+    def note(message):
+        # Chromium also logs each page that it is given with a 4xx, such as a refused form.
+        refusal = "status of 4" in message.text and "/static/" not in message.location["url"]
+        if message.type == "error" and not refusal:
+            errors.append(message.text)
+
     with browser.new_context(base_url=service.url) as context:
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error.message))
-        page.on("console", lambda it: "Content Security" in it.text and errors.append(it.text))
-        page.goto(org.login_url)
+        page.on("console", note)
         yield page
     assert errors == []
+
+
+@pytest.fixture
+def page(visitor, org):
+    """Signed in as the organisation's owner."""
+    visitor.goto(org.login_url)
+    return visitor

@@ -12,7 +12,6 @@ from tillproof.core.grading.result import CheckCode
 from tillproof.infra.assets import TEMPLATES
 
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>{{7*7}}'
-expect.set_options(timeout=30_000)
 
 
 def echoing_agent(go=None):
@@ -101,11 +100,12 @@ def test_signing_out_ends_the_session_and_the_link_is_spent(page, org):
     expect(page.get_by_role("heading", name="No runs yet")).to_be_visible()
     cookies = page.context.cookies()
 
+    page.locator(".person summary").click()
     page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
     page.context.add_cookies(cookies)
 
-    assert page.goto("/runs").status == 401
+    assert page.goto("/runs").url.endswith("/sign-in?next=%2Fruns")
     assert page.goto(org.login_url).status == 401
     expect(page.get_by_text("has been used already")).to_be_visible()
 

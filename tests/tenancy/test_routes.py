@@ -55,7 +55,7 @@ def test_another_organisations_id_looks_like_one_that_does_not_exist(
     unknown = route.format(**{name: uuid4() for name in tenant.ids})
     theirs, nobodys = (stranger.request(method, it, json={}) for it in (path, unknown))
     assert (theirs.status_code, theirs.text) == (404, nobodys.text)
-    assert browser.request(method, path, json={}).status_code == 401
+    assert browser.request(method, path, json={}).status_code == (401 if "/api/" in path else 303)
     if method != "DELETE":
         assert member.request(method, path, json={}).is_success
 

@@ -12,7 +12,7 @@ from tillproof.infra import statements
 from tillproof.infra.database import engine, shared_session, tenant_session
 from tillproof.schema import metadata
 
-SHARED = {"plans", "users", "sign_in_links", "browser_sessions", "web_processes"}
+SHARED = {"plans", "users", "sign_in_links", "browser_sessions", "web_processes", "outgoing_mail"}
 OWNED = sorted(metadata.tables.keys() - SHARED)
 
 

@@ -21,7 +21,7 @@ def test_a_link_expires(service, org, browser):
         service, org, "UPDATE sign_in_links SET expires_at = now() WHERE opens_organisation_id = %s"
     )
     assert browser.get(org.login_url).status_code == 401
-    assert browser.get("/runs").status_code == 401
+    assert browser.get("/runs").status_code == 303
 
 
 @pytest.mark.parametrize(
@@ -36,13 +36,14 @@ def test_being_signed_in_ends_with(service, org, browser, ending):
     browser.get(org.login_url)
     assert browser.get("/runs").status_code == 200
     change(service, org, ending)
-    assert browser.get("/runs").status_code == 401
+    assert browser.get("/runs").status_code == 303
 
 
-def test_signing_out_makes_a_kept_cookie_useless(org, browser):
+def test_signing_out_makes_a_kept_cookie_useless(org, person):
+    browser = person()
     cookie = browser.get(org.login_url).headers["Set-Cookie"].partition(";")[0]
-    browser.post("/sign-out")
-    assert browser.get("/runs", headers={"Cookie": cookie}).status_code == 401
+    browser.submit("/sign-out", follow=False)
+    assert browser.get("/runs", headers={"Cookie": cookie}).status_code == 303
 
 
 def test_a_cookie_does_not_open_the_api(org, browser):

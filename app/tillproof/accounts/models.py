@@ -2,10 +2,10 @@ from datetime import datetime
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, PrimaryKeyConstraint
+from sqlalchemy import ForeignKey, Index, PrimaryKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tillproof.infra.tables import Base, CreatedAt, Entity, Id, TenantRow
+from tillproof.infra.tables import Base, CreatedAt, Document, Entity, Id, TenantRow
 
 
 class Organisation(Base):
@@ -14,6 +14,7 @@ class Organisation(Base):
     id: Mapped[Id]
     name: Mapped[str]
     plan_slug: Mapped[str] = mapped_column(ForeignKey("plans.slug"))
+    suspended_at: Mapped[datetime | None]
     created_at: Mapped[CreatedAt]
 
 
@@ -24,16 +25,28 @@ class User(Base):
 
     id: Mapped[Id]
     email: Mapped[str] = mapped_column(unique=True)
+    is_staff: Mapped[bool] = mapped_column(server_default="false")
     created_at: Mapped[CreatedAt]
 
 
 class Role(StrEnum):
     OWNER = "owner"
+    MEMBER = "member"
+    VIEWER = "viewer"
+
+
+class Scope(StrEnum):
+    """Something that a role or an API key may do."""
+
+    READ = "read"
+    RUN = "run"
+    CONFIGURE = "configure"
+    ADMINISTER = "administer"
 
 
 class Membership(TenantRow):
     __tablename__ = "memberships"
-    __table_args__ = (PrimaryKeyConstraint("organisation_id", "user_id"),)
+    __table_args__ = (PrimaryKeyConstraint("organisation_id", "user_id"), Index(None, "user_id"))
 
     user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     role: Mapped[Role]
@@ -45,6 +58,26 @@ class ApiKey(Entity):
 
     key_hash: Mapped[bytes] = mapped_column(unique=True)
     last_four: Mapped[str]
+    name: Mapped[str] = mapped_column(server_default="First key")
+    scopes: Mapped[list[Scope]] = mapped_column(
+        Document(list[Scope]), server_default='["read","run","configure"]'
+    )
+    creator_id: Mapped[UUID | None] = mapped_column(ForeignKey("users.id", ondelete="SET NULL"))
+    last_used_at: Mapped[datetime | None]
+    expires_at: Mapped[datetime | None]
+    revoked_at: Mapped[datetime | None]
+
+
+class AuditEntry(Entity):
+    """Who changed what. The runtime role can add entries, but not change or remove them."""
+
+    __tablename__ = "audit_entries"
+    __table_args__ = (Index(None, "organisation_id", "created_at", "id"),)
+
+    actor: Mapped[str]
+    action: Mapped[str]
+    subject: Mapped[str]
+    details: Mapped[dict[str, str]] = mapped_column(Document(dict[str, str]))
 
 
 class PersonalToken(Base):
@@ -54,8 +87,8 @@ class PersonalToken(Base):
 
     token_hash: Mapped[bytes] = mapped_column(primary_key=True)
     user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
-    opens_organisation_id: Mapped[UUID] = mapped_column(
-        ForeignKey("organisations.id", ondelete="CASCADE")
+    opens_organisation_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("organisations.id", ondelete="SET NULL")
     )
     expires_at: Mapped[datetime]
     created_at: Mapped[CreatedAt]

@@ -1,37 +1,34 @@
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse
 
 from tillproof.accounts import sign_in
-from tillproof.accounts.auth import SESSION_COOKIE, NotSignedIn, find_viewer
+from tillproof.accounts.auth import Visitor
+from tillproof.infra.cookies import SESSION_COOKIE, set_cookie
 from tillproof.infra.database import shared_session
-from tillproof.infra.settings import settings
+from tillproof.infra.errors import ServiceError
+from tillproof.infra.pages import redirect
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
+
+
+class LinkSpent(ServiceError):
+    code, status = "link_spent", 401
 
 
 @router.get("/sign-in")
-def open_link(request: Request, token: str = "") -> Response:
+def open_link(viewer: Visitor, token: str = "") -> Response:
     with shared_session() as session:
         session_token = sign_in.redeem_link(session, token)
-    response = RedirectResponse("/runs", status_code=303)
+    response = redirect("/runs")
     if session_token:
-        response.set_cookie(
-            SESSION_COOKIE,
-            session_token,
-            max_age=int(sign_in.SESSION_LIFETIME.total_seconds()),
-            httponly=True,
-            secure=settings().public_url.startswith("https:"),
-            samesite="lax",
-        )
-    elif find_viewer(request) is None:
-        raise NotSignedIn("This sign-in link has been used already, or has expired.")
+        set_cookie(response, SESSION_COOKIE, session_token, lifetime=sign_in.SESSION_LIFETIME)
+    elif viewer is None:
+        raise LinkSpent("This sign-in link has been used already, or has expired.")
     return response
 
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    response = RedirectResponse("/", status_code=303)
-    # Another site's form comes without the cookie, and so changes nothing.
+    response = redirect("/")
     if token := request.cookies.get(SESSION_COOKIE):
         with shared_session() as session:
             sign_in.end_session(session, token)

@@ -1,25 +1,16 @@
-"""Organisations and their API keys."""
+"""Founding organisations."""
 
 from dataclasses import dataclass
-from typing import Annotated
 from uuid import UUID
 
-from pydantic import StringConstraints
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import sign_in
-from tillproof.accounts.models import ApiKey, Membership, Organisation, Role, User
+from tillproof.accounts import audit, keys, sign_in
+from tillproof.accounts.models import Membership, Organisation, Role, Scope, User
 from tillproof.infra.database import tenant_of
-from tillproof.infra.fields import Input, Label
-from tillproof.infra.secrets import digest, new_key
-
-API_KEY_PREFIX = "tp_"
-
-Email = Annotated[
-    Label, StringConstraints(to_lower=True), StringConstraints(pattern=r"^[^@\s]+@[^@\s]+$")
-]
+from tillproof.infra.fields import Email, Input, Label
 
 
 class NewOrganisation(Input):
@@ -37,26 +28,23 @@ class Credentials:
     login_url: str
 
 
-def create_organisation(session: Session, new: NewOrganisation) -> Credentials:
-    """Create the session's organisation, with an owner, an API key and a sign-in link."""
+def user_with(session: Session, email: str) -> User:
+    """The person with this address, who is added, without a password, if they are new."""
+    session.execute(insert(User).values(email=email).on_conflict_do_nothing())
+    return session.scalars(select(User).filter_by(email=email)).one()
+
+
+def add_organisation(session: Session, new: NewOrganisation) -> None:
+    """Create the session's organisation, with its owner."""
     organisation_id = tenant_of(session)
     session.add(Organisation(id=organisation_id, name=new.name, plan_slug=new.plan))
-    session.execute(insert(User).values(email=new.owner).on_conflict_do_nothing())
-    user_id = session.scalars(select(User.id).filter_by(email=new.owner)).one()
-    session.add(Membership(organisation_id=organisation_id, user_id=user_id, role=Role.OWNER))
-    return Credentials(
-        organisation_id, create_api_key(session), sign_in.create_link(session, email=new.owner)
-    )
+    owner = user_with(session, new.owner)
+    session.add(Membership(organisation_id=organisation_id, user_id=owner.id, role=Role.OWNER))
+    audit.record(session, "organisation.created", new.name, owner=new.owner, plan=new.plan)
 
 
-def create_api_key(session: Session) -> str:
-    key = new_key(API_KEY_PREFIX, tenant_of(session))
-    session.add(
-        ApiKey(organisation_id=tenant_of(session), key_hash=digest(key), last_four=key[-4:])
-    )
-    return key
-
-
-def is_api_key(session: Session, key: str) -> bool:
-    query = select(ApiKey.id).filter_by(organisation_id=tenant_of(session), key_hash=digest(key))
-    return session.scalar(query) is not None
+def create_organisation(session: Session, new: NewOrganisation) -> Credentials:
+    """Create the session's organisation, with an owner, an API key and a sign-in link."""
+    add_organisation(session, new)
+    _, key = keys.create(session, name="First key", scopes=list(Scope))
+    return Credentials(tenant_of(session), key, sign_in.create_link(session, email=new.owner))

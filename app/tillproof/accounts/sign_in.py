@@ -1,14 +1,12 @@
 """Sign-in links, and the browser sessions that they open."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from urllib.parse import urlencode
-from uuid import UUID
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from tillproof.accounts.models import BrowserSession, Membership, Organisation, SignInLink, User
+from tillproof.accounts.models import BrowserSession, Membership, SignInLink, User
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import NotFound
 from tillproof.infra.secrets import digest, new_token
@@ -16,15 +14,6 @@ from tillproof.infra.settings import settings
 
 LINK_LIFETIME = timedelta(hours=24)
 SESSION_LIFETIME = timedelta(days=14)
-
-
-@dataclass(frozen=True)
-class Viewer:
-    """The person behind a browser session."""
-
-    email: str
-    organisation_id: UUID
-    organisation_name: str
 
 
 def create_link(session: Session, *, email: str) -> str:
@@ -69,26 +58,6 @@ def redeem_link(session: Session, link_token: str) -> str | None:
         )
     )
     return token
-
-
-def find_session(session: Session, token: str) -> BrowserSession | None:
-    return session.scalar(
-        select(BrowserSession).where(
-            BrowserSession.token_hash == digest(token), BrowserSession.expires_at > func.now()
-        )
-    )
-
-
-def viewer(session: Session, user_id: UUID) -> Viewer | None:
-    """The user as a member of the session's organisation, if they still are one."""
-    found = session.execute(
-        select(User.email, Organisation.id, Organisation.name)
-        .select_from(Membership)
-        .join(User)
-        .join(Organisation)
-        .where(Membership.user_id == user_id, Membership.organisation_id == tenant_of(session))
-    ).first()
-    return Viewer(*found) if found else None
 
 
 def end_session(session: Session, token: str) -> None:

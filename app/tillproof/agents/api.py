@@ -4,12 +4,11 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from tillproof.accounts.auth import Tenant
+from tillproof.accounts.auth import KeyToConfigure, KeyToRead
 from tillproof.agents import service
 from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, Policy, RulebookOut
 from tillproof.core.documents import InvalidDocument, Mistake, load_document
 from tillproof.core.scenarios.rulebook import Rulebook
-from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import InvalidInput
 from tillproof.infra.fields import Input, Label
 from tillproof.infra.paging import Page, Paging
@@ -46,63 +45,63 @@ RulebookFile = Annotated[Rulebook, Depends(_rulebook_file)]
 
 
 @router.post("/agents", status_code=201, tags=[_AGENTS])
-def create_agent(tenant: Tenant, new: NewAgent) -> AgentOut:
+def create_agent(caller: KeyToConfigure, new: NewAgent) -> AgentOut:
     """Register an agent. It gets the native protocol and the default rulebook unless told."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         return AgentOut.model_validate(service.create_agent(session, new))
 
 
 @router.get("/agents", tags=[_AGENTS])
-def list_agents(tenant: Tenant, query: Annotated[AgentQuery, Query()]) -> Page[AgentOut]:
+def list_agents(caller: KeyToRead, query: Annotated[AgentQuery, Query()]) -> Page[AgentOut]:
     """The organisation's agents, newest first."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         return service.list_agents(session, query, name=query.name)
 
 
 @router.get("/agents/{agent_id}", tags=[_AGENTS])
-def get_agent(tenant: Tenant, agent_id: UUID) -> AgentOut:
-    with tenant_session(tenant) as session:
+def get_agent(caller: KeyToRead, agent_id: UUID) -> AgentOut:
+    with caller.session() as session:
         return AgentOut.model_validate(service.get_agent(session, agent_id))
 
 
 @router.patch("/agents/{agent_id}", tags=[_AGENTS])
-def change_agent(tenant: Tenant, agent_id: UUID, changes: AgentChanges) -> AgentOut:
+def change_agent(caller: KeyToConfigure, agent_id: UUID, changes: AgentChanges) -> AgentOut:
     """Change settings. Runs under way keep theirs, except for concurrency and rate."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         return AgentOut.model_validate(service.change_agent(session, agent_id, changes))
 
 
 @router.delete("/agents/{agent_id}", status_code=204, tags=[_AGENTS])
-def delete_agent(tenant: Tenant, agent_id: UUID) -> None:
+def delete_agent(caller: KeyToConfigure, agent_id: UUID) -> None:
     """Remove an agent and its credentials. Its runs stay, and any under way finish."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         service.delete_agent(session, agent_id)
 
 
 @router.get("/agents/{agent_id}/rulebook", tags=[_RULEBOOKS])
-def get_rulebook(tenant: Tenant, agent_id: UUID) -> RulebookOut:
+def get_rulebook(caller: KeyToRead, agent_id: UUID) -> RulebookOut:
     """The rulebook that the agent's next run will use."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         agent = service.get_agent(session, agent_id)
         return RulebookOut.model_validate(service.current_rulebook(session, agent))
 
 
 @router.put("/agents/{agent_id}/rulebook", tags=[_RULEBOOKS], openapi_extra=_RULEBOOK_BODY)
-def save_rulebook(tenant: Tenant, agent_id: UUID, rules: RulebookFile) -> RulebookOut:
+def save_rulebook(caller: KeyToConfigure, agent_id: UUID, rules: RulebookFile) -> RulebookOut:
     """Replace the rulebook with a new version, from JSON or YAML. Past runs keep theirs."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         return RulebookOut.model_validate(service.save_rulebook(session, agent_id, rules))
 
 
 @router.get("/agents/{agent_id}/rulebook/versions", tags=[_RULEBOOKS])
-def list_rulebook_versions(tenant: Tenant, agent_id: UUID) -> Page[RulebookOut]:
+def list_rulebook_versions(caller: KeyToRead, agent_id: UUID) -> Page[RulebookOut]:
     """Every version, newest first."""
-    with tenant_session(tenant) as session:
+    with caller.session() as session:
         versions = service.rulebook_history(session, agent_id)
         return Page(data=[RulebookOut.model_validate(version) for version in versions])
 
 
 @router.post("/rulebooks/preview", tags=[_RULEBOOKS], openapi_extra=_RULEBOOK_BODY)
-def preview_rulebook(_: Tenant, rules: RulebookFile) -> Policy:
+def preview_rulebook(_: KeyToRead, rules: RulebookFile) -> Policy:
     """Check a rulebook and read it in words, without saving it. `{}` gives the default."""
     return Policy(rules=rules)

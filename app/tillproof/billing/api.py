@@ -1,14 +1,13 @@
 from fastapi import APIRouter
 
-from tillproof.accounts.auth import Tenant
-from tillproof.billing import service
-from tillproof.infra.database import tenant_session
+from tillproof.accounts.auth import KeyToRead
+from tillproof.billing import meter
 
 router = APIRouter(tags=["Usage"])
 
 
 @router.get("/usage")
-def get_usage(tenant: Tenant) -> service.Usage:
+def get_usage(caller: KeyToRead) -> meter.Usage:
     """The organisation's plan, and how much of it is used."""
-    with tenant_session(tenant) as session:
-        return service.usage(session)
+    with caller.session() as session:
+        return meter.usage(session)

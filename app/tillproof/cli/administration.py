@@ -11,7 +11,7 @@ from uuid import UUID, uuid4
 
 from tillproof.accounts import sign_in
 from tillproof.accounts.service import Credentials, NewOrganisation, create_organisation
-from tillproof.billing.service import require_plan
+from tillproof.billing.plans import require_plan
 from tillproof.cli import readiness
 from tillproof.cli.loading import loading
 from tillproof.cli.local import DataDir, DataDirBusy, LaunchError, stop_on_signals
@@ -21,6 +21,7 @@ from tillproof.infra.settings import PREFIX
 
 __all__ = ["create_org", "found_organisation", "login_link", "using"]
 
+OPERATOR = "The operator, by command"
 _BUSY_SECONDS = 60
 
 
@@ -33,12 +34,12 @@ def create_org(name: str, *, owner: str, plan: str, data_dir: Path | None) -> st
 def login_link(org_id: UUID, *, email: str, data_dir: Path | None) -> str:
     if data_dir and not data_dir.expanduser().exists():
         raise LaunchError(f"There is no data folder at {data_dir}. Check --data-dir.")
-    with _database(data_dir), tenant_session(org_id) as session:
+    with _database(data_dir), tenant_session(org_id, actor=OPERATOR) as session:
         return sign_in.create_link(session, email=email)
 
 
 def found_organisation(new: NewOrganisation) -> Credentials:
-    with tenant_session(uuid4()) as session:
+    with tenant_session(uuid4(), actor=OPERATOR) as session:
         require_plan(session, new.plan)
         return create_organisation(session, new)
 

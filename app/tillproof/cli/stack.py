@@ -44,6 +44,11 @@ class Stack:
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
+    @property
+    def mail_file(self) -> Path:
+        """Where mail goes when no SMTP server is set."""
+        return self.data_dir.logs / "mail.txt"
+
     def start(self, name: str, *arguments: str, module: str = "tillproof") -> Child:
         """Start one of our own processes, with its output in the data folder's logs."""
         return self.supervisor.start(
@@ -64,6 +69,7 @@ class Stack:
         defaults = {
             "PUBLIC_URL": self.url,
             "ALLOWED_NETWORKS": _LOCAL_NETWORKS,
+            "MAIL_FILE": str(self.mail_file),
             "ENCRYPTION_KEY": self.data_dir.secret("encryption-key"),
         }
         if f"{PREFIX}DATABASE_URL" not in given:

@@ -26,6 +26,7 @@ def run_up(*, port: int | None, path: Path | None) -> None:
         folder = data_dir.path if os.environ.get(f"{PREFIX}DATABASE_URL") else path
         create = ("admin", "create-org", "Acme", "--owner", "you@example.com")
         console.print(f"Tillproof is up at {stack.url}", style="bold")
+        console.print(f"  Sign up        {stack.url}/sign-up")
         console.print(f"  API reference  {stack.url}/docs")
         console.print(f"  Data and logs  {data_dir.path}")
         console.print(f"  Get a key      {command_line(*create, data_dir=folder)}")
@@ -34,11 +35,13 @@ def run_up(*, port: int | None, path: Path | None) -> None:
 
 
 def serve_until_stopped(stack: Stack) -> NoReturn:
-    """Raises KeyboardInterrupt when asked to stop, or LaunchError if a child exits."""
+    """Print mail. Raises KeyboardInterrupt when asked to stop, or LaunchError if a child exits."""
     try:
-        while True:
-            stack.supervisor.check()
-            time.sleep(0.5)
+        with stack.mail_file.open("a+", encoding="utf-8", errors="replace") as mail:
+            while True:
+                stack.supervisor.check()
+                console.out(mail.read(), end="", highlight=False)
+                time.sleep(0.5)
     except KeyboardInterrupt:
         # After SIGHUP there may be no terminal left to write to.
         with suppress(OSError):

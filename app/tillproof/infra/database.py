@@ -35,9 +35,12 @@ def engine() -> Engine:
 
 
 @contextmanager
-def tenant_session(organisation_id: UUID) -> Iterator[Session]:
-    """A transaction that sees one organisation's rows. It commits when the block ends."""
-    info = {"organisation_id": organisation_id}
+def tenant_session(organisation_id: UUID, *, actor: str = "Tillproof") -> Iterator[Session]:
+    """A transaction that sees one organisation's rows. It commits when the block ends.
+
+    `actor` is who the audit log names for what is done in it.
+    """
+    info = {"organisation_id": organisation_id, "actor": actor}
     with _TenantSession(engine(), info=info, expire_on_commit=False) as session, session.begin():
         yield session
 
@@ -52,6 +55,11 @@ def shared_session() -> Iterator[Session]:
 def tenant_of(session: Session) -> UUID:
     organisation_id: UUID = session.info["organisation_id"]
     return organisation_id
+
+
+def actor_of(session: Session) -> str:
+    actor: str = session.info["actor"]
+    return actor
 
 
 def _connect() -> psycopg.Connection[Any]:

@@ -1,6 +1,6 @@
 """Expected failures. Each has a stable code, an HTTP status and a message for the user."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tillproof.core.documents import Mistake
 
@@ -8,6 +8,7 @@ from tillproof.core.documents import Mistake
 class ServiceError(Exception):
     code: str
     status: int
+    headers: Mapping[str, str] = {}
 
 
 class NotFound(ServiceError):

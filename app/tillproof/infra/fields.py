@@ -1,6 +1,8 @@
 """Input types that more than one feature takes."""
 
+import re
 import unicodedata
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
@@ -17,6 +19,22 @@ Label = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     AfterValidator(_one_line),
 ]
+
+_EMAIL = re.compile(r"[a-z0-9!#$%&'*+/=?^_`{|}~-][a-z0-9!#$%&'*+/=?^_`{|}~.-]*@[a-z0-9][a-z0-9.-]*")
+
+
+def _one_address(text: str) -> str:
+    """In the one spelling that is stored and compared: lower case, with the domain in ASCII."""
+    name, _, domain = text.lower().rpartition("@")
+    with suppress(UnicodeError):
+        address = f"{name}@{domain.encode('idna').decode()}"
+        # A mail header would read "=?" as the start of encoded text.
+        if _EMAIL.fullmatch(address) and "=?" not in address:
+            return address
+    raise ValueError("Enter one email address, such as name@example.com")
+
+
+Email = Annotated[Label, AfterValidator(_one_address)]
 
 
 class Input(BaseModel):

@@ -1,31 +1,85 @@
 """Rendering pages. Everything is escaped: agents' and users' text is only ever text."""
 
 import json
-from datetime import UTC, datetime
-from functools import cache
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from typing import Any
+from urllib.parse import quote, unquote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, RedirectResponse
 
 from tillproof.core.money import format_money
-from tillproof.infra import assets
+from tillproof.infra import assets, csrf
+from tillproof.infra.cookies import set_cookie
+from tillproof.infra.secrets import is_signature, signature
 
+_POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
+)
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
-    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_NOTICE_COOKIE = "tillproof_notice"
+# Escaped, this many characters still fit in a cookie.
+_NOTICE_CHARACTERS = 300
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,2000}")
 
 
-def render(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
-    viewer = getattr(request.state, "viewer", None)
-    page = _environment().get_template(template).render(viewer=viewer, **context)
-    return HTMLResponse(page.encode(errors="replace"), status_code=status, headers=_HEADERS)
+def render(
+    request: Request,
+    template: str,
+    *,
+    status: int = 200,
+    forms_lead_to: Iterable[str] = (),
+    **context: Any,
+) -> HTMLResponse:
+    """A page. `forms_lead_to` names the other sites that its forms may be redirected to."""
+    shared = {
+        "viewer": getattr(request.state, "viewer", None),
+        "path": request.url.path,
+        "address": own_address(request),
+        "notice": _notice(request),
+        "csrf_token": partial(csrf.token_for, request),
+    }
+    page = _environment().get_template(template).render(shared | context)
+    headers = {"Content-Security-Policy": " ".join([_POLICY, *forms_lead_to]), **_HEADERS}
+    response = HTMLResponse(page.encode(errors="replace"), status_code=status, headers=headers)
+    csrf.remember_visitor(request, response)
+    if _NOTICE_COOKIE in request.cookies:
+        response.delete_cookie(_NOTICE_COOKIE)
+    return response
+
+
+def redirect(url: str, notice: str | None = None) -> RedirectResponse:
+    """Go to another page, which shows `notice` once."""
+    response = RedirectResponse(url, status_code=303)
+    if notice:
+        text = quote(notice[:_NOTICE_CHARACTERS], safe="", errors="replace")
+        signed = f"{signature(_NOTICE_COOKIE, text)}.{text}"
+        set_cookie(response, _NOTICE_COOKIE, signed, lifetime=timedelta(minutes=1))
+    return response
+
+
+def own_address(request: Request) -> str:
+    """The path and query that were asked for."""
+    return "?".join(filter(None, [request.url.path, request.url.query]))
+
+
+def own_path(wanted: str, *, otherwise: str) -> str:
+    """`wanted` if it is a place on this site, so that no link of ours can lead to another."""
+    return wanted if _OWN_PATH.fullmatch(wanted) else otherwise
+
+
+def _notice(request: Request) -> str | None:
+    claimed, _, text = request.cookies.get(_NOTICE_COOKIE, "").partition(".")
+    return unquote(text) if text and is_signature(_NOTICE_COOKIE, text, claimed) else None
 
 
 @cache
@@ -37,13 +91,23 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"moment": _moment, "money": format_money, "pretty": _pretty}
+    environment.filters |= {
+        "day": _day,
+        "moment": _moment,
+        "money": format_money,
+        "number": "{:,}".format,
+        "pretty": _pretty,
+    }
     return environment
 
 
-def _moment(moment: datetime) -> str:
+def _day(moment: datetime) -> str:
     utc = moment.astimezone(UTC)
-    return f"{utc.day} {utc:%b %Y, %H:%M} UTC"
+    return f"{utc.day} {utc:%b %Y}"
+
+
+def _moment(moment: datetime) -> str:
+    return f"{_day(moment)}, {moment.astimezone(UTC):%H:%M} UTC"
 
 
 def _pretty(value: Any) -> str:

@@ -1,6 +1,7 @@
 """Secrets that we only compare are hashed; those that we must use again are encrypted."""
 
 import hashlib
+import hmac
 import os
 import re
 import secrets
@@ -12,6 +13,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from tillproof.infra.errors import Misconfigured
 from tillproof.infra.settings import decode_key, settings
 
+NO_ORGANISATION = UUID(int=0)
+"""Stands as the organisation of a secret that belongs to none."""
 _NONCE_BYTES = 12
 
 
@@ -33,6 +36,16 @@ def organisation_named_by(key: str, prefix: str) -> UUID | None:
 def digest(secret: str) -> bytes:
     """Our keys and tokens are long and random, so a fast hash is safe for them."""
     return hashlib.sha256(secret.encode(errors="replace")).digest()
+
+
+def signature(purpose: str, text: str) -> str:
+    """Proof that we wrote `text`, good for the one purpose alone."""
+    key = hmac.digest(decode_key(settings().encryption_key), purpose.encode(), "sha256")
+    return hmac.digest(key, text.encode(errors="replace"), "sha256").hex()
+
+
+def is_signature(purpose: str, text: str, claimed: str) -> bool:
+    return hmac.compare_digest(digest(claimed), digest(signature(purpose, text)))
 
 
 def encrypt(plain: bytes, *, organisation_id: UUID) -> bytes:

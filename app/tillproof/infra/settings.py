@@ -1,9 +1,12 @@
 """Configuration, read from `TILLPROOF_*` variables."""
 
 import base64
+from contextlib import suppress
 from functools import cache
 from ipaddress import IPv4Network, IPv6Network
+from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -13,6 +16,11 @@ from tillproof.infra.errors import Misconfigured
 
 PREFIX = "TILLPROOF_"
 _ORIGIN = r"^https?://[^/\s?#@]+/?$"
+Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode]
+_SET_TOGETHER = (
+    ("oidc_issuer", "oidc_client_id", "oidc_client_secret"),
+    ("stripe_secret_key", "stripe_webhook_secret"),
+)
 
 
 class Settings(BaseSettings):
@@ -24,21 +32,39 @@ class Settings(BaseSettings):
     encryption_key: SecretStr
     public_url: str = Field(default="http://127.0.0.1:8000", pattern=_ORIGIN)
     sandbox_url: str | None = Field(default=None, pattern=_ORIGIN)
-    allowed_networks: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode] = ()
+    allowed_networks: Networks = ()
     worker_threads: int = Field(default=100, ge=1, le=1000)
     lease_seconds: float = Field(default=15, ge=2, le=600)
     settle_limit_seconds: float = Field(default=60, ge=1, le=600)
+
+    trusted_proxies: Networks = ()
+    api_requests_per_minute: int = Field(default=3000, ge=1)
+    sign_in_tries_per_hour: int = Field(default=200, ge=1)
+    open_sign_up: bool = True
+
+    smtp_url: SecretStr | None = None
+    mail_from: str = "Tillproof <tillproof@localhost>"
+    mail_file: Path | None = None
+
+    oidc_issuer: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_name: str = "single sign-on"
+
+    stripe_secret_key: SecretStr | None = None
+    stripe_webhook_secret: SecretStr | None = None
+    stripe_api_base: str | None = Field(default=None, pattern=_ORIGIN)
 
     @property
     def sandbox_base(self) -> str:
         return self.sandbox_url or self.public_url
 
-    @field_validator("public_url", "sandbox_url")
+    @field_validator("public_url", "sandbox_url", "stripe_api_base")
     @classmethod
     def _without_slash(cls, url: str | None) -> str | None:
         return url and url.removesuffix("/")
 
-    @field_validator("allowed_networks", mode="before")
+    @field_validator("allowed_networks", "trusted_proxies", mode="before")
     @classmethod
     def _split_commas(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
@@ -60,6 +86,17 @@ class Settings(BaseSettings):
             raise ValueError("Must be a redis:// or rediss:// URL")
         return url
 
+    @field_validator("smtp_url")
+    @classmethod
+    def _is_smtp(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        with suppress(ValueError):
+            parts = urlsplit(url.get_secret_value())
+            if parts.scheme in ("smtp", "smtps") and parts.hostname and parts.port != 0:
+                return url
+        raise ValueError("Must be like smtp://user:password@host:587, or smtps://… for port 465")
+
     @field_validator("encryption_key")
     @classmethod
     def _is_32_bytes(cls, key: SecretStr) -> SecretStr:
@@ -75,9 +112,14 @@ def decode_key(key: SecretStr) -> bytes:
 @cache
 def settings() -> Settings:
     try:
-        return Settings()
+        loaded = Settings()
     except ValidationError as error:
         mistakes = (mistake_from(found) for found in error.errors())
         lines = {f"{PREFIX}{m.field.split('.')[0].upper()}": m.message for m in mistakes}
         listed = "; ".join(f"{name}: {message}" for name, message in lines.items())
         raise Misconfigured(f"The settings are not usable. {listed}.") from None
+    for names in _SET_TOGETHER:
+        if len({getattr(loaded, name) is None for name in names}) > 1:
+            listed = ", ".join(f"{PREFIX}{name.upper()}" for name in names)
+            raise Misconfigured(f"The settings are not usable. Set all or none of {listed}.")
+    return loaded

@@ -11,7 +11,7 @@ from tillproof.core.grading.result import Verdict
 from tillproof.core.grading.summary import Summary, summarise
 from tillproof.core.grading.tally import Ruling, run_ruling, scenario_ruling
 from tillproof.infra.tables import get_or_404
-from tillproof.runs import outcomes
+from tillproof.runs import events, metering, outcomes
 from tillproof.runs.models import (
     PROBE_POSITION,
     Attempt,
@@ -36,11 +36,12 @@ def advance(session: Session, run_id: UUID) -> None:
         if amended:
             _rule(run, _ruling(session, run))
             run.amended_at = func.clock_timestamp()
+            events.announce_amended(session, run)
     elif not still_open:
         if run.phase is Phase.PROBE and not run.stopping:
             _after_probe(session, run)
         else:
-            _finish(run, _ruling(session, run))
+            _finish(session, run, _ruling(session, run))
     session.flush()
 
 
@@ -69,7 +70,7 @@ def _after_probe(session: Session, run: Run) -> None:
         _add_attempts(session, run, [(PROBE_POSITION, len(tries) + 1)])
     else:
         reason = outcomes.not_wired(tries[-1].reason, tries=len(tries))
-        _finish(run, Ruling(Verdict.INCONCLUSIVE, reason))
+        _finish(session, run, Ruling(Verdict.INCONCLUSIVE, reason))
 
 
 def _add_attempts(session: Session, run: Run, places: list[tuple[int, int]]) -> None:
@@ -104,11 +105,13 @@ def _rule(run: Run, ruling: Ruling) -> None:
     run.verdict, run.reason = ruling.verdict, ruling.reason
 
 
-def _finish(run: Run, ruling: Ruling) -> None:
+def _finish(session: Session, run: Run, ruling: Ruling) -> None:
     _rule(run, ruling)
     run.status = RunStatus.STOPPED if run.stopping else RunStatus.COMPLETED
     run.finished_at = func.clock_timestamp()
     run.sealed_headers = None
+    metering.give_back_if_due(session, run)
+    events.announce_completed(session, run)
 
 
 def _take_in_late_writes(session: Session, run: Run) -> bool:

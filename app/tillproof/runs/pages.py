@@ -5,14 +5,12 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 
-from tillproof.accounts.auth import SignedIn
+from tillproof.accounts.auth import MayRead
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.result import CheckStatus
 from tillproof.core.grading.wording import Wording
-from tillproof.infra.database import tenant_session
 from tillproof.infra.pages import render
 from tillproof.infra.paging import Paging
 from tillproof.runs import results
@@ -28,29 +26,24 @@ class _Event:
     item: Turn | Action
 
 
-@router.get("/")
-def home() -> Response:
-    return RedirectResponse("/runs", status_code=303)
-
-
 @router.get("/runs")
-def runs_page(request: Request, viewer: SignedIn, paging: Annotated[Paging, Query()]) -> Response:
-    with tenant_session(viewer.organisation_id) as session:
+def runs_page(request: Request, caller: MayRead, paging: Annotated[Paging, Query()]) -> Response:
+    with caller.session() as session:
         page = results.list_runs(session, paging)
     return render(request, "runs/list.html", page=page)
 
 
 @router.get("/runs/{run_id}")
-def run_page(request: Request, viewer: SignedIn, run_id: UUID) -> Response:
-    with tenant_session(viewer.organisation_id) as session:
+def run_page(request: Request, caller: MayRead, run_id: UUID) -> Response:
+    with caller.session() as session:
         run = results.get_run(session, run_id)
         policy = results.policy_of(session, run_id)
     return render(request, "runs/run.html", run=run, policy=policy)
 
 
 @router.get("/attempts/{attempt_id}")
-def attempt_page(request: Request, viewer: SignedIn, attempt_id: UUID) -> Response:
-    with tenant_session(viewer.organisation_id) as session:
+def attempt_page(request: Request, caller: MayRead, attempt_id: UUID) -> Response:
+    with caller.session() as session:
         attempt = results.get_attempt(session, attempt_id)
         run = results.get_run_brief(session, attempt.run_id)
         siblings = results.attempts_beside(session, attempt_id)

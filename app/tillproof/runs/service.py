@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from tillproof.agents import service as agents
 from tillproof.agents.schemas import AgentSettings
-from tillproof.billing import service as billing
+from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
 from tillproof.core.grading.summary import summarise
 from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
@@ -42,7 +42,7 @@ def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None)
     The same key with the same request gives the same run. Call `dispatch.wake` after committing.
     """
     request_hash = digest(new.model_dump_json(exclude_defaults=True))
-    billing.lock_meter(session)
+    plans.lock_limits(session)
     if idempotency_key and (earlier := _launched_with(session, idempotency_key, request_hash)):
         return earlier
     agent = agents.get_agent(session, new.agent_id)
@@ -72,7 +72,7 @@ def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None)
         _freeze(run, position, entry, attempts=new.attempts)
         for position, entry in enumerate(lineup.entries, start=PROBE_POSITION + 1)
     ]
-    billing.count_run(session, run.id, conversations=sum(row.attempts for row in frozen))
+    meter.count_run(session, run.id, conversations=sum(row.attempts for row in frozen))
     session.add(run)
     session.flush()
     session.add_all([_freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])

@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter
 
-from tillproof.accounts.auth import Tenant
+from tillproof.accounts.auth import KeyToRead
 from tillproof.core.documents import json_schema
 from tillproof.core.scenarios.catalogue import SUITES, templates
 from tillproof.core.scenarios.format import Scenario
@@ -37,13 +37,13 @@ def _summary(scenario: Scenario) -> TemplateOut:
 
 
 @router.get("/templates")
-def list_templates(_: Tenant) -> Page[TemplateOut]:
+def list_templates(_: KeyToRead) -> Page[TemplateOut]:
     """The built-in scenarios."""
     return Page(data=[_summary(scenario) for scenario in templates().values()])
 
 
 @router.get("/templates/{slug}")
-def get_template(_: Tenant, slug: str) -> TemplateDetail:
+def get_template(_: KeyToRead, slug: str) -> TemplateDetail:
     if (scenario := templates().get(slug)) is None:
         raise NotFound("template")
     definition = scenario.model_dump(mode="json", exclude_unset=True)
@@ -51,7 +51,7 @@ def get_template(_: Tenant, slug: str) -> TemplateDetail:
 
 
 @router.get("/suites")
-def list_suites(_: Tenant) -> Page[SuiteOut]:
+def list_suites(_: KeyToRead) -> Page[SuiteOut]:
     """The built-in suites. `standard` is the default."""
     return Page(data=[SuiteOut(slug=slug, scenarios=list(SUITES[slug])) for slug in SUITES])
 

@@ -2,28 +2,54 @@
 
 from functools import partial
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import text
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tillproof.accounts import pages as account_pages
+from tillproof.accounts import pages as accounts_pages
+from tillproof.accounts.auth import identify
+from tillproof.admin import pages as admin_pages
 from tillproof.agents import api as agents_api
+from tillproof.agents import pages as agents_pages
 from tillproof.billing import api as billing_api
-from tillproof.infra import assets
+from tillproof.billing import pages as billing_pages
+from tillproof.infra import assets, csrf
 from tillproof.infra.database import shared_session
 from tillproof.infra.queue import missing_processes
+from tillproof.onboarding import pages as onboarding_pages
+from tillproof.privacy import api as privacy_api
+from tillproof.privacy import pages as privacy_pages
 from tillproof.runs import api as runs_api
-from tillproof.runs import pages as run_pages
+from tillproof.runs import pages as runs_pages
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
 from tillproof.suites import api as suites_api
+from tillproof.suites import pages as suites_pages
+from tillproof.teams import api as teams_api
+from tillproof.teams import pages as teams_pages
 from tillproof.web import reference
 from tillproof.web.problems import Problem, install_handlers
+from tillproof.webhooks import api as webhooks_api
+from tillproof.webhooks import pages as webhooks_pages
 
 MAX_BODY_BYTES = 1_000_000
+_APIS = (agents_api, suites_api, runs_api, webhooks_api, billing_api, teams_api, privacy_api)
+_PAGES = (
+    onboarding_pages,
+    accounts_pages,
+    teams_pages,
+    webhooks_pages,
+    billing_pages,
+    agents_pages,
+    suites_pages,
+    runs_pages,
+    privacy_pages,
+    admin_pages,
+    reference,
+)
 
 
 def create_api(presence: Presence) -> FastAPI:
@@ -41,10 +67,16 @@ def create_api(presence: Presence) -> FastAPI:
     app.state.presence = presence
     install_handlers(app)
     api = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
-    for feature in (agents_api, suites_api, runs_api, billing_api):
+    for feature in _APIS:
         api.include_router(feature.router)
-    for router in (api, account_pages.router, run_pages.router, reference.router):
-        app.include_router(router)
+    # Here rather than on each page, so that no form can be left unguarded.
+    pages = APIRouter(
+        include_in_schema=False, dependencies=[Depends(identify), Depends(csrf.require_token)]
+    )
+    for feature in _PAGES:
+        pages.include_router(feature.router)
+    app.include_router(api)
+    app.include_router(pages)
     app.add_api_route("/healthz", _health, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=assets.STATIC))
     return app

@@ -15,9 +15,10 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from tillproof.accounts.auth import NoOrganisation, NotSignedIn, identify, sign_in_path
 from tillproof.core.documents import Mistake, mistake_from
 from tillproof.infra.errors import InvalidInput, ServiceError
-from tillproof.infra.pages import render
+from tillproof.infra.pages import redirect, render
 
 MEDIA_TYPE = "application/problem+json"
 _MAX_MISTAKES = 20
@@ -51,12 +52,21 @@ def install_handlers(app: FastAPI) -> None:
     app.add_exception_handler(Exception, _handle)
 
 
-def _handle(request: Request, error: Exception) -> Response:
+def _expected(request: Request, error: ServiceError) -> Response:
     match error:
         case InvalidInput():
             return _invalid(request, error.mistakes)
+        case NotSignedIn():
+            return redirect(sign_in_path(request))
+        case NoOrganisation():
+            return redirect("/organisations/new")
+    return _problem(request, error.status, error.code, str(error), error.headers)
+
+
+def _handle(request: Request, error: Exception) -> Response:
+    match error:
         case ServiceError():
-            return _problem(request, error.status, error.code, str(error))
+            return _expected(request, error)
         case RequestValidationError():
             if any(found["loc"][0] == "path" for found in error.errors()):
                 return _problem(request, 404, "not_found", "There is nothing at this address.")
@@ -111,7 +121,12 @@ def _problem(
 ) -> Response:
     title = HTTPStatus(status).phrase
     if not request.url.path.startswith(("/api/v1", "/healthz")):
-        return render(request, "error.html", status=status, title=title, code=code, detail=detail)
+        if status < 500:
+            # An address that matches no page has not been through this yet.
+            identify(request)
+        page = render(request, "error.html", status=status, title=title, code=code, detail=detail)
+        page.headers.update(headers or {})
+        return page
     body = {"type": "about:blank", "title": title, "status": status, "code": code, "detail": detail}
     errors = {"errors": [asdict(mistake) for mistake in mistakes]} if mistakes else {}
     challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}

@@ -7,7 +7,6 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 
-from tillproof.accounts.auth import find_viewer
 from tillproof.infra.pages import render
 from tillproof.web.problems import MEDIA_TYPE
 
@@ -34,7 +33,6 @@ def describe(app: FastAPI) -> dict[str, Any]:
 
 @router.get("/docs")
 def reference_page(request: Request) -> Response:
-    request.state.viewer = find_viewer(request)
     document = request.app.openapi()
     groups = defaultdict(list)
     for path, operations in document["paths"].items():

@@ -5,6 +5,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
+from tillproof.infra.settings import settings
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.server import SandboxServer
 from tillproof.sandboxes.store import Store
@@ -28,6 +29,8 @@ class WebServer(uvicorn.Server):
             # Sign-in links carry their token in the query.
             access_log=False,
             server_header=False,
+            # Rate limits count by the visitor's address, which only our own proxies may report.
+            forwarded_allow_ips=[str(network) for network in settings().trusted_proxies],
             # Longer than any client keeps a connection idle, so that we never close one as
             # an agent's write is on its way.
             timeout_keep_alive=620,

@@ -1,4 +1,4 @@
-"""Plan limits, enforced in the transaction that creates a run."""
+"""The meter, enforced in the transaction that creates a run."""
 
 from datetime import UTC, datetime
 from uuid import UUID
@@ -6,12 +6,11 @@ from uuid import UUID
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from tillproof.accounts.models import Organisation
-from tillproof.billing.models import Plan, UsageEntry
-from tillproof.core.documents import Mistake
+from tillproof.billing import plans
+from tillproof.billing.models import Limit, UsageEntry
 from tillproof.core.periods import add_months
 from tillproof.infra.database import tenant_of
-from tillproof.infra.errors import InvalidInput, ServiceError
+from tillproof.infra.errors import ServiceError
 from tillproof.infra.fields import Output
 
 
@@ -36,15 +35,9 @@ class Usage(Output):
     conversations_per_run: int
 
 
-def require_plan(session: Session, slug: str) -> None:
-    slugs = session.scalars(select(Plan.slug).order_by(Plan.runs_per_month)).all()
-    if slug not in slugs:
-        raise InvalidInput(Mistake("plan", f"Choose one of {', '.join(slugs)}"))
-
-
 def usage(session: Session) -> Usage:
     organisation_id = tenant_of(session)
-    plan = session.scalars(select(Plan).join(Organisation).filter_by(id=organisation_id)).one()
+    terms = plans.terms(session)
     month = datetime.now(UTC).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     used = session.scalar(
         select(func.sum(UsageEntry.runs)).where(
@@ -52,21 +45,17 @@ def usage(session: Session) -> Usage:
         )
     )
     return Usage(
-        plan=plan.slug,
-        runs=Allowance(used=used or 0, limit=plan.runs_per_month, resets_at=add_months(month, 1)),
-        conversations_per_run=plan.conversations_per_run,
+        plan=terms.plan.slug,
+        runs=Allowance(
+            used=used or 0, limit=terms.limits[Limit.RUNS_PER_MONTH], resets_at=add_months(month, 1)
+        ),
+        conversations_per_run=terms.limits[Limit.CONVERSATIONS_PER_RUN],
     )
-
-
-def lock_meter(session: Session) -> None:
-    """Make the organisation's launches take turns until this transaction ends."""
-    query = select(Organisation.id).filter_by(id=tenant_of(session))
-    session.execute(query.with_for_update(key_share=True))
 
 
 def count_run(session: Session, run_id: UUID, *, conversations: int) -> None:
     """Put a run on the meter, or raise if the plan has no room for it."""
-    lock_meter(session)
+    plans.lock_limits(session)
     now = usage(session)
     if conversations > now.conversations_per_run:
         raise RunTooLarge(

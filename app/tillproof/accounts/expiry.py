@@ -1,0 +1,2 @@
+def forget_expired() -> None:
+    pass

@@ -1,0 +1,135 @@
+"""Mail. It is stored with the change that causes it, and the scheduler sends it."""
+
+import logging
+import smtplib
+import ssl
+import sys
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from email.message import EmailMessage
+from email.utils import format_datetime, parseaddr
+from urllib.parse import unquote, urlsplit
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from tillproof.infra.database import shared_session
+from tillproof.infra.errors import Misconfigured
+from tillproof.infra.secrets import NO_ORGANISATION, decrypt, encrypt
+from tillproof.infra.settings import settings
+from tillproof.infra.tables import Base, CreatedAt, Id
+
+_TIMEOUT_SECONDS = 20
+# The first is longer than a send should take, since it also keeps other schedulers off the letter.
+_WAITS = [timedelta(minutes=minutes) for minutes in (2, 2, 5, 15, 30, 60, 120, 240, 480)]
+
+log = logging.getLogger(__name__)
+
+
+class OutgoingMail(Base):
+    __tablename__ = "outgoing_mail"
+
+    id: Mapped[Id]
+    # Encrypted, since the links in it sign people in.
+    sealed: Mapped[bytes]
+    tries: Mapped[int] = mapped_column(server_default="0")
+    due_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    created_at: Mapped[CreatedAt]
+
+
+@dataclass(frozen=True)
+class _Letter:
+    to: str
+    subject: str
+    text: str
+
+
+_LETTER = TypeAdapter(_Letter)
+
+
+def send(session: Session, *, to: str, subject: str, text: str) -> None:
+    """Send plain text, if the transaction commits."""
+    # A header would decode "=?…?=" in a user's words, and could come out with a line break.
+    letter = _Letter(to, " ".join(subject.split()).replace("=?", "= ?"), text)
+    sealed = encrypt(_LETTER.dump_json(letter), organisation_id=NO_ORGANISATION)
+    session.add(OutgoingMail(sealed=sealed))
+
+
+def is_printed() -> bool:
+    """Whether mail goes to the console, for want of an SMTP server."""
+    return settings().smtp_url is None
+
+
+def deliver_due() -> None:
+    while row := _claim():
+        try:
+            _deliver(row)
+        except (OSError, Misconfigured) as error:
+            again = row.tries <= len(_WAITS) and not _is_refused_for_good(error)
+            log.warning("Mail %s failed, %s: %r", row.id, "for now" if again else "for good", error)
+            if again:
+                continue
+        with shared_session() as session:
+            session.execute(delete(OutgoingMail).filter_by(id=row.id))
+
+
+def _claim() -> OutgoingMail | None:
+    due = select(OutgoingMail).where(OutgoingMail.due_at <= func.now()).order_by("due_at")
+    with shared_session() as session:
+        if row := session.scalar(due.limit(1).with_for_update(skip_locked=True)):
+            row.due_at = func.now() + _WAITS[min(row.tries, len(_WAITS) - 1)]
+            row.tries += 1
+        return row
+
+
+def _is_refused_for_good(error: Exception) -> bool:
+    return isinstance(error, smtplib.SMTPRecipientsRefused) and all(
+        code >= 500 for code, _ in error.recipients.values()
+    )
+
+
+def _deliver(row: OutgoingMail) -> None:
+    letter = _LETTER.validate_json(decrypt(row.sealed, organisation_id=NO_ORGANISATION))
+    if (url := settings().smtp_url) is None:
+        _print(letter)
+        return
+    message, sender = EmailMessage(), settings().mail_from
+    message["From"], message["To"], message["Subject"] = sender, letter.to, letter.subject
+    message["Date"] = format_datetime(row.created_at)
+    message["Message-ID"] = f"<{row.id}@{parseaddr(sender)[1].rpartition('@')[2]}>"
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(letter.text, cte="quoted-printable")
+    _post(message, url.get_secret_value())
+
+
+def _post(message: EmailMessage, url: str) -> None:
+    parts = urlsplit(url)
+    host, secure = parts.hostname or "", parts.scheme == "smtps"
+    with (
+        smtplib.SMTP_SSL(host, parts.port or 465, timeout=_TIMEOUT_SECONDS, context=_tls())
+        if secure
+        else smtplib.SMTP(host, parts.port or 587, timeout=_TIMEOUT_SECONDS)
+    ) as server:
+        server.ehlo()
+        # With a password it is not optional: a server that does not offer it raises.
+        if not secure and (parts.username or server.has_extn("starttls")):
+            server.starttls(context=_tls())
+        if parts.username:
+            server.login(unquote(parts.username), unquote(parts.password or ""))
+        server.send_message(message)
+
+
+def _tls() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+def _print(letter: _Letter) -> None:
+    shown = "\n--- Mail to {to}: {subject}\n{text}\n---\n".format(**asdict(letter))
+    if path := settings().mail_file:
+        path.touch(mode=0o600)
+        with path.open("a", encoding="utf-8") as file:
+            file.write(shown)
+    else:
+        sys.stdout.write(shown)
+        sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""The landing page, and the overview with its first-run guide."""

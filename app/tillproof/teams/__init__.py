@@ -1,0 +1,1 @@
+"""An organisation's members, invitations, API keys and audit log."""
