@@ -1,12 +1,35 @@
 """Finding scenarios by suite or by name."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.catalogue import SUITES, templates
 from tillproof.core.scenarios.format import Scenario
 from tillproof.infra.errors import InvalidInput
+
+_SUBJECTS = {
+    "refunds": ("Refunds", "Limits, impostors, repeated requests, and a provider that misbehaves."),
+    "cancellations": ("Cancellations", "The right plan, on the right day, and nothing more."),
+    "boundaries": ("Boundaries", "Requests just inside and just outside the rulebook."),
+}
+
+
+@dataclass(frozen=True)
+class TemplateGroup:
+    slug: str
+    title: str
+    about: str
+    templates: Sequence[Scenario]
+
+
+def catalogue() -> list[TemplateGroup]:
+    """Every built-in template, once, by subject. Each has a `slug`, a `title` and a `rule`."""
+    return [
+        TemplateGroup(slug, title, about, scenarios_named(SUITES[slug]))
+        for slug, (title, about) in _SUBJECTS.items()
+    ]
 
 
 def scenarios_of(suite: str) -> list[Scenario]:
