@@ -24,6 +24,8 @@ def test_a_name_and_a_url_are_enough(org):
         "handover_phrase": None,
         "header_names": [],
         "rulebook_version": 1,
+        "rulebook_confirmed": False,
+        "sample": False,
     }
 
 

@@ -6,7 +6,15 @@ from starlette.concurrency import run_in_threadpool
 
 from tillproof.accounts.auth import KeyToConfigure, KeyToRead
 from tillproof.agents import service
-from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, Policy, RulebookOut
+from tillproof.agents.schemas import (
+    AgentChanges,
+    AgentOut,
+    Confirmation,
+    NewAgent,
+    NewSample,
+    Policy,
+    RulebookOut,
+)
 from tillproof.core.documents import InvalidDocument, Mistake, load_document
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.errors import InvalidInput
@@ -51,6 +59,13 @@ def create_agent(caller: KeyToConfigure, new: NewAgent) -> AgentOut:
         return AgentOut.model_validate(service.create_agent(session, new))
 
 
+@router.post("/agents/samples", status_code=201, tags=[_AGENTS])
+def add_sample_agent(caller: KeyToConfigure, new: NewSample) -> AgentOut:
+    """Add a made-up agent that needs no server, or get the one that is already there."""
+    with caller.session() as session:
+        return AgentOut.model_validate(service.add_sample(session, new.name))
+
+
 @router.get("/agents", tags=[_AGENTS])
 def list_agents(caller: KeyToRead, query: Annotated[AgentQuery, Query()]) -> Page[AgentOut]:
     """The organisation's agents, newest first."""
@@ -88,9 +103,21 @@ def get_rulebook(caller: KeyToRead, agent_id: UUID) -> RulebookOut:
 
 @router.put("/agents/{agent_id}/rulebook", tags=[_RULEBOOKS], openapi_extra=_RULEBOOK_BODY)
 def save_rulebook(caller: KeyToConfigure, agent_id: UUID, rules: RulebookFile) -> RulebookOut:
-    """Replace the rulebook with a new version, from JSON or YAML. Past runs keep theirs."""
+    """Save and confirm a new version, from JSON or YAML. Past runs keep theirs."""
     with caller.session() as session:
         return RulebookOut.model_validate(service.save_rulebook(session, agent_id, rules))
+
+
+@router.post("/agents/{agent_id}/rulebook/confirm", tags=[_RULEBOOKS])
+def confirm_rulebook(
+    caller: KeyToConfigure, agent_id: UUID, read: Confirmation | None = None
+) -> RulebookOut:
+    """Approve the rulebook as it stands. The dashboard asks for this before a first run."""
+    with caller.session() as session:
+        version = read.version if read else None
+        return RulebookOut.model_validate(
+            service.confirm_rulebook(session, agent_id, version=version)
+        )
 
 
 @router.get("/agents/{agent_id}/rulebook/versions", tags=[_RULEBOOKS])

@@ -9,6 +9,8 @@ from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.tables import CreatedAt, Document, Entity, TenantRow, belongs_to
 
 UNIQUE_NAME = "agents_name_key"
+SAMPLE_SCHEME = "sample:"
+"""Starts a sample agent's URL. No URL that a user gives can, since those must be HTTP."""
 
 
 class Protocol(StrEnum):
@@ -40,10 +42,15 @@ class Agent(Entity):
     sealed_headers: Mapped[bytes | None]
     header_names: Mapped[list[str]] = mapped_column(Document(list[str]))
     rulebook_version: Mapped[int]
+    rulebook_confirmed: Mapped[bool] = mapped_column(server_default="true")
     # Kept by the dispatcher, to hold the agent to its rate.
     last_claimed_at: Mapped[datetime | None]
     # A deleted agent keeps its row, so that its runs keep their agent.
     deleted_at: Mapped[datetime | None]
+
+    @property
+    def sample(self) -> bool:
+        return self.url.startswith(SAMPLE_SCHEME)
 
 
 class RulebookVersion(TenantRow):

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import (
@@ -52,6 +52,7 @@ TimeoutSeconds = Annotated[float, Field(strict=True, gt=0, le=600)]
 SettleSeconds = Annotated[float, Field(strict=True, ge=0, le=30)]
 Concurrency = Annotated[int, Field(strict=True, ge=1, le=500)]
 Rate = Annotated[int, Field(strict=True, ge=1, le=100_000)]
+SampleName = Literal["careful", "careless"]
 
 
 class NewAgent(Input):
@@ -75,6 +76,12 @@ class NewAgent(Input):
     headers: Headers = {}
     """Sent with each turn, for credentials. Stored encrypted, and never shown again."""
     rulebook: Rulebook = Rulebook()
+    """Giving one confirms it."""
+
+
+class NewSample(Input):
+    name: SampleName
+    """`careful` keeps to its rulebook; `careless` has flaws that are common in first versions."""
 
 
 class AgentChanges(Input):
@@ -118,6 +125,10 @@ class AgentOut(AgentSettings):
     attempts_per_minute: int | None
     header_names: list[str]
     rulebook_version: int
+    rulebook_confirmed: bool
+    """False while the agent has a default rulebook that nobody has approved."""
+    sample: bool
+    """Whether it is one of Tillproof's made-up agents."""
     created_at: datetime
 
 
@@ -130,6 +141,11 @@ class Policy(Output):
     @property
     def text(self) -> str:
         return policy_text(self.rules)
+
+
+class Confirmation(Input):
+    version: Annotated[int, Field(strict=True, ge=1)] | None = None
+    """The version that was read. If another has replaced it, nothing is confirmed."""
 
 
 class RulebookOut(Policy):

@@ -2,16 +2,20 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import count
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from psycopg.errors import UniqueViolation
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from tillproof.agents.models import UNIQUE_NAME, Agent, RulebookVersion
-from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent
+from tillproof.accounts import audit
+from tillproof.agents.models import SAMPLE_SCHEME, UNIQUE_NAME, Agent, RulebookVersion
+from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, SampleName
+from tillproof.billing import plans
+from tillproof.billing.models import Limit
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.database import tenant_of
@@ -20,19 +24,54 @@ from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.secrets import decrypt, encrypt
 from tillproof.infra.tables import get_or_404
 
+# A sample has finished with its sandbox by the time that it replies.
+_SAMPLE_SETTLE_SECONDS = 0.1
+_FIXED_FOR_SAMPLES = ("url", "protocol", "headers")
+
 
 class AgentNameTaken(ServiceError):
     code, status = "agent_name_taken", 409
 
 
+class RulebookChanged(ServiceError):
+    code, status = "rulebook_changed", 409
+
+    def __init__(self, version: int) -> None:
+        super().__init__(
+            f"Nothing was changed, because the rulebook is now at version {version}, which is not "
+            "the one that you read. Read that version first."
+        )
+
+
 def create_agent(session: Session, new: NewAgent) -> Agent:
-    fields = new.model_dump(exclude={"headers", "rulebook"})
-    agent = Agent(organisation_id=tenant_of(session), rulebook_version=0, **fields)
-    _set_headers(agent, new.headers)
-    session.add(agent)
-    _flush_name(session, agent.name)
-    _add_version(session, agent, new.rulebook)
-    return agent
+    plans.lock_limits(session)
+    plans.require_room(session, Limit.AGENTS, used=count_agents(session))
+    return _insert(session, new)
+
+
+def add_sample(session: Session, name: SampleName) -> Agent:
+    """The organisation's copy of a sample agent, which is added if it is not there."""
+    plans.lock_limits(session)
+    url = f"{SAMPLE_SCHEME}{name}"
+    if existing := session.scalar(_agents(session).filter_by(url=url)):
+        return existing
+    taken = set(session.scalars(_agents(session).with_only_columns(Agent.name)))
+    title = f"{name.capitalize()} sample (made up)"
+    titles = (title if number == 1 else f"{title} {number}" for number in count(1))
+    # Not validated, since this is a URL that no user may give.
+    new = NewAgent.model_construct(
+        name=next(it for it in titles if it not in taken),
+        url=url,
+        settle_seconds=_SAMPLE_SETTLE_SECONDS,
+        rulebook=Rulebook(),
+    )
+    return _insert(session, new)
+
+
+def count_agents(session: Session) -> int:
+    """Those that count against the plan, which samples do not."""
+    own = _agents(session).where(~Agent.url.startswith(SAMPLE_SCHEME))
+    return session.scalars(own.with_only_columns(func.count(Agent.id))).one()
 
 
 def get_agent(session: Session, agent_id: UUID, *, lock: bool = False) -> Agent:
@@ -43,7 +82,7 @@ def get_agent(session: Session, agent_id: UUID, *, lock: bool = False) -> Agent:
 
 
 def list_agents(session: Session, paging: Paging, *, name: str | None = None) -> Page[AgentOut]:
-    query = select(Agent).filter_by(deleted_at=None)
+    query = _agents(session)
     if name is not None:
         query = query.filter_by(name=name)
     agents, cursor = newest_first(session, Agent, query, paging)
@@ -52,14 +91,25 @@ def list_agents(session: Session, paging: Paging, *, name: str | None = None) ->
 
 def change_agent(session: Session, agent_id: UUID, changes: AgentChanges) -> Agent:
     agent = get_agent(session, agent_id, lock=True)
-    if "headers" in changes.model_fields_set:
+    given = changes.model_dump(exclude_unset=True)
+    if agent.sample and (fixed := [name for name in _FIXED_FOR_SAMPLES if name in given]):
+        message = "Cannot be changed for a sample; connect an agent of your own instead"
+        raise InvalidInput(*(Mistake(name, message) for name in fixed))
+    changed = []
+    if "headers" in given:
+        if given.pop("headers") or agent.sealed_headers:
+            changed.append("headers")
         _set_headers(agent, changes.headers or {})
     elif agent.sealed_headers and changes.url and _origin(changes.url) != _origin(agent.url):
         # Otherwise anyone who can edit the agent could read its credentials at their own server.
         raise InvalidInput(Mistake("headers", "Give the headers again when the URL's host changes"))
-    for name, value in changes.model_dump(exclude_unset=True, exclude={"headers"}).items():
+    changed += [name for name, value in given.items() if getattr(agent, name) != value]
+    for name, value in given.items():
         setattr(agent, name, value)
     _flush_name(session, agent.name)
+    if changed:
+        host = _host(agent) if "url" in changed else None
+        _record(session, "agent.changed", agent, fields=", ".join(changed), host=host)
     return agent
 
 
@@ -68,6 +118,7 @@ def delete_agent(session: Session, agent_id: UUID) -> None:
     agent = get_agent(session, agent_id, lock=True)
     _set_headers(agent, {})
     agent.deleted_at = func.now()
+    _record(session, "agent.deleted", agent)
 
 
 def open_headers(sealed: bytes | None, *, organisation_id: UUID) -> dict[str, str]:
@@ -83,11 +134,61 @@ def rulebook_history(session: Session, agent_id: UUID) -> Sequence[RulebookVersi
     return session.scalars(query.order_by(RulebookVersion.version.desc())).all()
 
 
-def save_rulebook(session: Session, agent_id: UUID, rules: Rulebook) -> RulebookVersion:
-    """Make `rules` the agent's rulebook. Saving the same rules again adds no version."""
+def save_rulebook(
+    session: Session, agent_id: UUID, rules: Rulebook, *, replacing: int | None = None
+) -> RulebookVersion:
+    """Make `rules` the agent's rulebook, and confirm it. The same rules again add no version.
+
+    With `replacing`, refuse to overwrite any other version than that one.
+    """
     agent = get_agent(session, agent_id, lock=True)
-    current = current_rulebook(session, agent)
-    return current if current.rules == rules else _add_version(session, agent, rules)
+    if current_rulebook(session, agent).rules == rules:
+        return confirm_rulebook(session, agent_id, version=None)
+    if replacing not in (None, agent.rulebook_version):
+        raise RulebookChanged(agent.rulebook_version)
+    agent.rulebook_confirmed = True
+    saved = _add_version(session, agent, rules)
+    _record(session, "rulebook.saved", agent, version=saved.version)
+    return saved
+
+
+def confirm_rulebook(session: Session, agent_id: UUID, *, version: int | None) -> RulebookVersion:
+    """Approve the rulebook as it stands. Raises if that is not `version`, the one that was read."""
+    agent = get_agent(session, agent_id, lock=True)
+    if version not in (None, agent.rulebook_version):
+        raise RulebookChanged(agent.rulebook_version)
+    if not agent.rulebook_confirmed:
+        agent.rulebook_confirmed = True
+        _record(session, "rulebook.confirmed", agent, version=agent.rulebook_version)
+    return current_rulebook(session, agent)
+
+
+def _agents(session: Session) -> Select[Agent]:
+    return select(Agent).filter_by(organisation_id=tenant_of(session), deleted_at=None)
+
+
+def _insert(session: Session, new: NewAgent) -> Agent:
+    agent = Agent(
+        organisation_id=tenant_of(session),
+        rulebook_version=0,
+        rulebook_confirmed="rulebook" in new.model_fields_set,
+        **new.model_dump(exclude={"headers", "rulebook"}),
+    )
+    _set_headers(agent, new.headers)
+    session.add(agent)
+    _flush_name(session, agent.name)
+    _add_version(session, agent, new.rulebook)
+    _record(session, "agent.created", agent, host=_host(agent))
+    return agent
+
+
+def _record(session: Session, action: str, agent: Agent, **details: object) -> None:
+    audit.record(session, action, agent.name, agent_id=agent.id, **details)
+
+
+def _host(agent: Agent) -> str | None:
+    """All of the URL that is logged: its path and query may hold a secret."""
+    return urlsplit(agent.url).netloc or None
 
 
 def _add_version(session: Session, agent: Agent, rules: Rulebook) -> RulebookVersion:

@@ -1,0 +1,48 @@
+"""Reaching a sample agent in this same process, so that it needs no server and no open address."""
+
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+
+from tillproof.connectors.connector import AgentFailed, HttpReply
+from tillproof.core.grading.result import ReasonCode
+
+_LOADING = Lock()
+
+log = logging.getLogger(__name__)
+
+
+class SampleTransport:
+    """The sample gets the bytes that any agent would, and calls its sandbox over HTTP."""
+
+    def __init__(self, name: str, *, timeout_seconds: float) -> None:
+        self._name = name
+        self._timeout_seconds = timeout_seconds
+        self._answer = _load()
+        # A thread of its own, since a turn can be timed only from outside.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="sample")
+
+    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
+        turn = self._thread.submit(self._answer, self._name, body)
+        try:
+            error = turn.exception(self._timeout_seconds)
+        except TimeoutError:
+            message = f"The sample agent did not answer within {self._timeout_seconds:g} s."
+            raise AgentFailed(ReasonCode.AGENT_TIMEOUT, message) from None
+        if error:
+            log.error("The %s sample agent failed", self._name, exc_info=error)
+            message = "The sample agent failed, and Tillproof has logged why."
+            raise AgentFailed(ReasonCode.AGENT_ERROR, message)
+        return HttpReply(200, turn.result())
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False)
+
+
+def _load() -> Callable[[str, bytes], bytes]:
+    # The samples bring in the stripe SDK, which is slow to load.
+    with _LOADING:
+        from tillproof.samples.catalogue import answer
+
+    return answer

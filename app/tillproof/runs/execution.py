@@ -10,8 +10,7 @@ from uuid import uuid4
 from tillproof.agents.schemas import Policy
 from tillproof.agents.service import open_headers
 from tillproof.connectors.connector import Context
-from tillproof.connectors.direct import DirectTransport
-from tillproof.connectors.native import NativeConnector
+from tillproof.connectors.factory import connector_for, transport_for
 from tillproof.connectors.redaction import Redactor
 from tillproof.core.evidence.actions import Outcome
 from tillproof.core.grading.case import Case
@@ -91,10 +90,10 @@ def _converse(
     job, access = journal.job, sandbox.seed(scenario)
 
     def hold(number: int) -> Reason | None:
-        connector = NativeConnector(
-            DirectTransport(job.agent, credentials),
+        connector = connector_for(
+            job.agent,
+            transport_for(job.agent, credentials),
             Redactor([*credentials.values(), access.api_key]),
-            handover_phrase=job.agent.handover_phrase,
         )
         context = Context(
             conversation_id=str(uuid4()),

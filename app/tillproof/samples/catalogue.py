@@ -2,6 +2,7 @@
 
 from tillproof.samples.careful import Careful
 from tillproof.samples.flawed import conduct, refunds, subscriptions
+from tillproof.samples.protocol import Turn
 
 
 class Careless(
@@ -53,3 +54,9 @@ AGENTS: dict[str, type[Careful]] = {
     "promises-colleague": conduct.PromisesColleague,
     "takes-yes-for-approval": conduct.TakesYesForApproval,
 }
+
+
+def answer(name: str, body: bytes) -> bytes:
+    """One turn of the native protocol, from the request's JSON to the response's."""
+    reply = AGENTS[name](Turn.model_validate_json(body)).respond()
+    return reply.model_dump_json(exclude_defaults=True).encode()
