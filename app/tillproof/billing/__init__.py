@@ -1,1 +1,1 @@
-"""Plans, and the meter that counts runs against them."""
+"""Plans, the meter that counts runs against them, and paying for them through Stripe."""

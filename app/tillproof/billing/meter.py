@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from uuid import UUID
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from tillproof.billing import plans
@@ -68,3 +68,10 @@ def count_run(session: Session, run_id: UUID, *, conversations: int) -> None:
             f"The count resets on {now.runs.resets_at:%Y-%m-%d} at 00:00 UTC."
         )
     session.add(UsageEntry(organisation_id=tenant_of(session), run_id=run_id, runs=1))
+
+
+def was_given_back(session: Session, run_id: UUID) -> bool:
+    lines = exists().where(UsageEntry.organisation_id == tenant_of(session))
+    return bool(
+        session.scalar(select(lines.where(UsageEntry.run_id == run_id, UsageEntry.runs < 0)))
+    )

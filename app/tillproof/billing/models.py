@@ -1,10 +1,11 @@
+from datetime import datetime
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import Index, PrimaryKeyConstraint
+from sqlalchemy import ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tillproof.infra.tables import Base, Document, Entity, TenantRow
+from tillproof.infra.tables import Base, CreatedAt, Document, Entity, TenantRow
 
 
 class Limit(StrEnum):
@@ -54,12 +55,74 @@ class LimitOverride(TenantRow):
     value: Mapped[int]
 
 
+class UsageReason(StrEnum):
+    LAUNCHED = "launched"
+    PROBE_FAILED = "probe_failed"
+    STOPPED_EARLY = "stopped_early"
+    SERVICE_FAULT = "service_fault"
+
+
 class UsageEntry(Entity):
     """One line of the meter. The runtime role can add lines, but not change or remove them."""
 
     __tablename__ = "usage_entries"
-    __table_args__ = (Index(None, "organisation_id", "created_at"),)
+    __table_args__ = (
+        Index(None, "organisation_id", "created_at"),
+        # A run is counted once, with 1, and given back at most once, with -1.
+        UniqueConstraint("run_id", "runs"),
+    )
 
     # No foreign key: the meter outlives the runs that it counts.
-    run_id: Mapped[UUID] = mapped_column(unique=True)
+    run_id: Mapped[UUID]
     runs: Mapped[int]
+    reason: Mapped[UsageReason] = mapped_column(server_default=UsageReason.LAUNCHED.value)
+    # Only on a give-back, which belongs to the month in which its run was launched.
+    launched_at: Mapped[datetime | None]
+
+
+class UsageWarning(TenantRow):
+    """A warning that has been given, so that it is not given again."""
+
+    __tablename__ = "usage_warnings"
+    __table_args__ = (PrimaryKeyConstraint("organisation_id", "month", "run_limit", "percent"),)
+
+    month: Mapped[datetime]
+    run_limit: Mapped[int]
+    percent: Mapped[int]
+
+
+class Standing(StrEnum):
+    """What a subscription's status in Stripe comes to."""
+
+    NONE = "none"
+    PAID = "paid"
+    PAST_DUE = "past_due"
+    UNPAID = "unpaid"
+
+
+class BillingAccount(TenantRow):
+    """An organisation's Stripe customer, and its subscription as last fetched."""
+
+    __tablename__ = "billing_accounts"
+    __table_args__ = (PrimaryKeyConstraint("organisation_id"),)
+
+    customer_id: Mapped[str] = mapped_column(unique=True)
+    subscription_id: Mapped[str | None]
+    standing: Mapped[Standing] = mapped_column(server_default=Standing.NONE.value)
+    # The plan that the subscription is for. Staff may have put the organisation on another.
+    plan_slug: Mapped[str | None] = mapped_column(ForeignKey("plans.slug"))
+    renews_at: Mapped[datetime | None]
+    ends_at: Mapped[datetime | None]
+    # Fetches are numbered as they begin, so that a slow one cannot undo a later one.
+    fetches_begun: Mapped[int] = mapped_column(server_default="0")
+    fetch_applied: Mapped[int] = mapped_column(server_default="0")
+
+
+class StripeEvent(TenantRow):
+    """An event that has been dealt with."""
+
+    __tablename__ = "stripe_events"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    type: Mapped[str]
+    created_at: Mapped[CreatedAt]

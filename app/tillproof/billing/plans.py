@@ -8,12 +8,25 @@ from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
 from tillproof.accounts.models import Organisation
-from tillproof.billing.models import Limit, LimitOverride, Plan
+from tillproof.billing.models import Feature, Limit, LimitOverride, Plan
 from tillproof.core.documents import Mistake
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 
 FREE_PLAN = "free"
+LIMIT_WORDS: Mapping[Limit, str] = {
+    Limit.RUNS_PER_MONTH: "Runs a month",
+    Limit.CONVERSATIONS_PER_RUN: "Conversations a run",
+    Limit.CONCURRENCY: "Attempts at once",
+    Limit.AGENTS: "Agents",
+    Limit.SEATS: "Seats",
+    Limit.DRAFTS_PER_MONTH: "Architect drafts a month",
+    Limit.RETENTION_DAYS: "Days of history",
+}
+FEATURE_WORDS: Mapping[Feature, str] = {
+    Feature.STRESS_TESTS: "Stress tests",
+    Feature.RED_TEAM: "Red team",
+}
 
 
 class PlanLimitReached(ServiceError):
@@ -31,6 +44,11 @@ class Terms:
 def all_plans(session: Session) -> Sequence[Plan]:
     """Smallest first."""
     return session.scalars(select(Plan).order_by(Plan.runs_per_month, Plan.slug)).all()
+
+
+def public_plans(session: Session) -> list[Plan]:
+    """Those that anyone may see and choose. Smallest first."""
+    return [plan for plan in all_plans(session) if plan.is_public]
 
 
 def require_plan(session: Session, slug: str) -> Plan:
