@@ -1,2 +1,88 @@
-def deliver_due() -> None:
-    pass
+"""Shares a scheduler's threads among the endpoints that are owed something.
+
+An endpoint has at most one thread, and gives it up after a short turn. Those that were slow last
+time share half of the threads, so however many of them hang, the others still have the rest.
+"""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from tillproof.infra.database import shared_session, tenant_session
+from tillproof.webhooks import history, leases, sending
+
+_THREADS = 128
+_TURN_SECONDS = 2
+_PRUNE_EVERY_SECONDS = 3600
+_DUE = text("SELECT * FROM cross_tenant.webhooks_due()")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Due:
+    organisation_id: UUID
+    webhook_id: UUID
+    slow: bool
+
+
+def choose(waiting: Iterable[Due], running: Collection[Due], *, threads: int) -> list[Due]:
+    """Who gets the free threads: organisations that hold the fewest, then the longest waiting."""
+    taken = {it.webhook_id for it in running}
+    held = Counter(it.organisation_id for it in running)
+    ranked = []
+    for due in waiting:
+        if due.webhook_id not in taken:
+            held[due.organisation_id] += 1
+            ranked.append((held[due.organisation_id], due))
+    chosen, slow = [], sum(it.slow for it in running)
+    for _, due in sorted(ranked, key=lambda pair: pair[0]):
+        slow += due.slow
+        if not due.slow or slow <= threads // 2:
+            chosen.append(due)
+    return chosen[: threads - len(running)]
+
+
+class Deliverer:
+    """For one thread to call. Any number of them may share a database."""
+
+    def __init__(self) -> None:
+        self._turns: dict[Due, threading.Thread] = {}
+        self._prune_at = time.monotonic()
+
+    def deliver_due(self) -> None:
+        """Start sending what is due, without waiting for any receiver."""
+        self._turns = {due: thread for due, thread in self._turns.items() if thread.is_alive()}
+        with shared_session() as session:
+            waiting = [Due(*row) for row in session.execute(_DUE)]
+        for due in choose(waiting, self._turns, threads=_THREADS):
+            # Not an executor's thread, for which a scheduler that is told to stop would wait.
+            self._turns[due] = threading.Thread(target=take_turn, args=(due,), daemon=True)
+            self._turns[due].start()
+        if time.monotonic() >= self._prune_at:
+            self._prune_at = time.monotonic() + _PRUNE_EVERY_SECONDS
+            history.prune()
+
+
+def take_turn(due: Due) -> None:
+    ends = time.monotonic() + _TURN_SECONDS
+    try:
+        while time.monotonic() < ends:
+            with tenant_session(due.organisation_id) as session:
+                claimed = leases.claim(session, due.webhook_id)
+            if claimed is None:
+                return
+            outcome = sending.send(claimed.webhook, claimed.delivery)
+            with tenant_session(due.organisation_id) as session:
+                leases.record(session, claimed, outcome)
+    except Exception:
+        log.exception("Could not deliver to webhook %s; it will be tried again", due.webhook_id)
+
+
+deliver_due = Deliverer().deliver_due

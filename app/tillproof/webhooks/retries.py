@@ -1,0 +1,34 @@
+"""When a failed delivery is tried again."""
+
+import random
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+WAITS = (
+    *(timedelta(seconds=seconds) for seconds in (5, 15, 60)),
+    *(timedelta(minutes=minutes) for minutes in (5, 30)),
+    *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
+)
+_JITTER = 0.1
+_MAX_RETRY_AFTER_SECONDS = 3600
+
+
+def wait_after(failures: int, *, at_least: timedelta | None = None) -> timedelta | None:
+    """How long to wait after so many failures in a row. None means give up."""
+    if failures > len(WAITS):
+        return None
+    wait = WAITS[failures - 1] * random.uniform(1 - _JITTER, 1 + _JITTER)  # noqa: S311
+    return max(wait, at_least or wait)
+
+
+def read_retry_after(header: str, now: datetime) -> timedelta | None:
+    """A Retry-After in seconds or as a date, up to an hour. None if it asks for no wait."""
+    seconds = 0.0
+    if header.isascii() and header.isdigit():
+        seconds = float(header)
+    else:
+        with suppress(ValueError, OverflowError):
+            moment = parsedate_to_datetime(header)
+            seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()
+    return timedelta(seconds=min(seconds, _MAX_RETRY_AFTER_SECONDS)) if seconds > 0 else None

@@ -1,0 +1,70 @@
+"""One signed request to an endpoint, and what came of it."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from tillproof.infra.addresses import AddressPolicy
+from tillproof.infra.errors import Misconfigured
+from tillproof.infra.outbound import Failure, OutboundClient, OutboundError
+from tillproof.infra.settings import settings
+from tillproof.webhooks import retries, signing, urls
+from tillproof.webhooks.models import Delivery, Webhook
+from tillproof.webhooks.text import one_line
+
+TIMEOUT_SECONDS = 15
+_MAX_RESPONSE_BYTES = 2_000_000
+_EXCERPT_CHARACTERS = 300
+# The client's own words suggest allowing more time, which an endpoint has no setting for.
+_TOO_SLOW = f"No whole answer came within {TIMEOUT_SECONDS} s. Answer first, and do the work after."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    seconds: float
+    status: int | None = None
+    excerpt: str | None = None
+    error: str | None = None
+    retry_after: timedelta | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+
+def send(webhook: Webhook, delivery: Delivery) -> Outcome:
+    body, started = delivery.payload.encode(), time.monotonic()
+    try:
+        url = urls.whole(webhook)
+        signed = signing.headers(webhook, delivery.id, body, datetime.now(UTC))
+        with OutboundClient(AddressPolicy(settings().allowed_networks)) as client:
+            response = client.request(
+                "POST",
+                url,
+                headers={"Content-Type": "application/json", **signed},
+                content=body,
+                timeout_seconds=TIMEOUT_SECONDS,
+                max_bytes=_MAX_RESPONSE_BYTES,
+            )
+    except (OutboundError, Misconfigured) as error:
+        return Outcome(seconds=time.monotonic() - started, error=_explain(error))
+    retry_after = response.headers.get("Retry-After", "")
+    return Outcome(
+        seconds=time.monotonic() - started,
+        status=response.status,
+        excerpt=_excerpt(response.body, url),
+        retry_after=retries.read_retry_after(retry_after, datetime.now(UTC)),
+    )
+
+
+def _explain(error: Exception) -> str:
+    match error:
+        case OutboundError(failure=Failure.TIMEOUT, may_have_arrived=True):
+            return _TOO_SLOW
+    return str(error)
+
+
+def _excerpt(body: bytes, url: str) -> str | None:
+    # Cut short only once the URL is hidden, or half of it could be left.
+    start = urls.hidden_in(body[:20_000].decode(errors="replace"), url)
+    return one_line(start, _EXCERPT_CHARACTERS) or None
