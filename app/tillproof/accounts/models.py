@@ -2,7 +2,7 @@ from datetime import datetime
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, Index, PrimaryKeyConstraint
+from sqlalchemy import ForeignKey, Index, PrimaryKeyConstraint, UniqueConstraint, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from tillproof.infra.tables import Base, CreatedAt, Document, Entity, Id, TenantRow
@@ -26,6 +26,11 @@ class User(Base):
     id: Mapped[Id]
     email: Mapped[str] = mapped_column(unique=True)
     is_staff: Mapped[bool] = mapped_column(server_default="false")
+    password_hash: Mapped[str | None]
+    last_organisation_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("organisations.id", ondelete="SET NULL")
+    )
+    organisations_founded: Mapped[int] = mapped_column(server_default="0")
     created_at: Mapped[CreatedAt]
 
 
@@ -100,3 +105,44 @@ class SignInLink(PersonalToken):
 
 class BrowserSession(PersonalToken):
     __tablename__ = "browser_sessions"
+
+    id: Mapped[UUID] = mapped_column(unique=True, server_default=func.gen_random_uuid())
+    user_agent: Mapped[str] = mapped_column(server_default="")
+    address: Mapped[str] = mapped_column(server_default="")
+    last_seen_at: Mapped[datetime] = mapped_column(server_default=func.now())
+
+
+class PasswordReset(Base):
+    __tablename__ = "password_resets"
+
+    token_hash: Mapped[bytes] = mapped_column(primary_key=True)
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    expires_at: Mapped[datetime]
+    created_at: Mapped[CreatedAt]
+
+
+class PendingSignUp(Base):
+    """What someone typed to sign up. It is no account until the address is confirmed."""
+
+    __tablename__ = "pending_sign_ups"
+
+    token_hash: Mapped[bytes] = mapped_column(primary_key=True)
+    browser_hash: Mapped[bytes] = mapped_column(index=True)
+    email: Mapped[str] = mapped_column(index=True)
+    password_hash: Mapped[str]
+    organisation_name: Mapped[str]
+    expires_at: Mapped[datetime]
+    created_at: Mapped[CreatedAt]
+
+
+class Identity(Base):
+    """A person, as an OpenID provider knows them."""
+
+    __tablename__ = "identities"
+    __table_args__ = (UniqueConstraint("issuer", "subject"), UniqueConstraint("user_id", "issuer"))
+
+    id: Mapped[Id]
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    issuer: Mapped[str]
+    subject: Mapped[str]
+    created_at: Mapped[CreatedAt]

@@ -10,7 +10,24 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import audit, keys, sign_in
 from tillproof.accounts.models import Membership, Organisation, Role, Scope, User
 from tillproof.infra.database import tenant_of
+from tillproof.infra.errors import ServiceError
 from tillproof.infra.fields import Email, Input, Label
+from tillproof.infra.settings import settings
+
+# Deleted ones count too, since each came with a month of free runs.
+MOST_FOUNDED = 10
+
+
+class SignUpClosed(ServiceError):
+    code, status = "sign_up_closed", 403
+
+
+class TooManyOrganisations(ServiceError):
+    code, status = "too_many_organisations", 409
+
+
+class OwnOrganisation(Input):
+    name: Label
 
 
 class NewOrganisation(Input):
@@ -48,3 +65,24 @@ def create_organisation(session: Session, new: NewOrganisation) -> Credentials:
     add_organisation(session, new)
     _, key = keys.create(session, name="First key", scopes=list(Scope))
     return Credentials(tenant_of(session), key, sign_in.create_link(session, email=new.owner))
+
+
+def require_open_sign_up() -> None:
+    if not settings().open_sign_up:
+        raise SignUpClosed(
+            "New accounts and organisations are by invitation here. Ask an owner of your "
+            "organisation to invite you, or contact the operator of this service."
+        )
+
+
+def found(session: Session, founder_id: UUID, *, name: str, plan: str) -> None:
+    """Create the session's organisation for someone who asked for it themselves."""
+    require_open_sign_up()
+    founder = session.get_one(User, founder_id, with_for_update={"key_share": True})
+    if founder.organisations_founded >= MOST_FOUNDED:
+        raise TooManyOrganisations(
+            f"One person can create {MOST_FOUNDED} organisations, and you have. "
+            "Contact the operator of this service if you need another."
+        )
+    founder.organisations_founded += 1
+    add_organisation(session, NewOrganisation(name=name, owner=founder.email, plan=plan))

@@ -1,9 +1,10 @@
 """The person behind a browser session, with their organisations as they stand now."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import func, select, text
+from sqlalchemy import func, select, text, update
 from sqlalchemy.orm import Session
 
 from tillproof.accounts.access import SCOPES_OF, Caller
@@ -11,6 +12,7 @@ from tillproof.accounts.models import BrowserSession, Role, Scope, User
 from tillproof.infra.secrets import digest
 
 _ORGANISATIONS = text("SELECT * FROM cross_tenant.organisations_of(:user_id)")
+_LAST_SEEN_PRECISION = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Place:
 @dataclass(frozen=True, kw_only=True)
 class Viewer:
     user_id: UUID
+    session_id: UUID
     email: str
     is_staff: bool
     organisations: tuple[Place, ...]
@@ -56,17 +59,22 @@ def organisations_of(session: Session, user_id: UUID) -> tuple[Place, ...]:
 
 def find(session: Session, token: str) -> Viewer | None:
     found = session.execute(
-        select(User, BrowserSession.opens_organisation_id)
+        select(User, BrowserSession)
         .join(BrowserSession)
         .where(BrowserSession.token_hash == digest(token), BrowserSession.expires_at > func.now())
     ).first()
     if found is None:
         return None
-    user, chosen_id = found
+    user, opened = found
+    if datetime.now(UTC) - opened.last_seen_at > _LAST_SEEN_PRECISION:
+        session.execute(
+            update(BrowserSession).filter_by(id=opened.id).values(last_seen_at=func.now())
+        )
     places = organisations_of(session, user.id)
-    chosen = [place for place in places if place.id == chosen_id]
+    chosen = [place for place in places if place.id == opened.opens_organisation_id]
     return Viewer(
         user_id=user.id,
+        session_id=opened.id,
         email=user.email,
         is_staff=user.is_staff,
         organisations=places,

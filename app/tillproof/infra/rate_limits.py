@@ -37,6 +37,13 @@ def spend(what: str, who: str, rate: str) -> None:
         _spend(_local(), what, who, rate)
 
 
+def forget(what: str, who: str, rate: str) -> None:
+    """Start the count of `spend` again from nothing."""
+    _local().clear(parse(rate), _key(what, who))
+    with suppress(RedisError):
+        _shared().clear(parse(rate), _key(what, who))
+
+
 def address_of(request: Request) -> str:
     """The visitor's address; for IPv6 their network, since one visitor has a whole /64."""
     host = request.client.host if request.client else "unknown"
@@ -46,9 +53,13 @@ def address_of(request: Request) -> str:
     return host
 
 
-def _spend(limiter: FixedWindowRateLimiter, what: str, who: str, rate: str) -> None:
+def _key(what: str, who: str) -> str:
     # Hashed, since `who` may be an email address.
-    limit, key = parse(rate), digest(f"{what}:{who}").hex()
+    return digest(f"{what}:{who}").hex()
+
+
+def _spend(limiter: FixedWindowRateLimiter, what: str, who: str, rate: str) -> None:
+    limit, key = parse(rate), _key(what, who)
     if not limiter.hit(limit, key):
         wait_seconds = limiter.get_window_stats(limit, key).reset_time - time.time()
         raise RateLimited(what, max(1, math.ceil(wait_seconds)))

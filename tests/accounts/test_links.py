@@ -12,16 +12,16 @@ def change(service, org, statement):
 def test_a_link_works_once_however_many_open_it_together(org):
     opened = at_once(6, lambda _: httpx.get(org.login_url, trust_env=False, verify=False))
     assert sorted(response.status_code for response in opened) == [303] + [401] * 5
-    (cookie,) = [it.headers["Set-Cookie"] for it in opened if "Set-Cookie" in it.headers]
+    (cookie,) = [it.headers["Set-Cookie"] for it in opened if "tillproof_session" in it.cookies]
     assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
 
 
-def test_a_link_expires(service, org, browser):
+def test_a_link_expires(service, org, visitor):
     change(
         service, org, "UPDATE sign_in_links SET expires_at = now() WHERE opens_organisation_id = %s"
     )
-    assert browser.get(org.login_url).status_code == 401
-    assert browser.get("/runs").status_code == 303
+    assert visitor.get(org.login_url).status_code == 401
+    assert visitor.get("/runs").status_code == 303
 
 
 @pytest.mark.parametrize(
@@ -32,20 +32,24 @@ def test_a_link_expires(service, org, browser):
     ],
     ids=["expiry", "membership"],
 )
-def test_being_signed_in_ends_with(service, org, browser, ending):
-    browser.get(org.login_url)
-    assert browser.get("/runs").status_code == 200
+def test_being_signed_in_ends_with(service, org, visitor, ending):
+    visitor.get(org.login_url)
+    assert visitor.get("/runs").status_code == 200
     change(service, org, ending)
-    assert browser.get("/runs").status_code == 303
+    assert visitor.get("/runs").status_code == 303
 
 
 def test_signing_out_makes_a_kept_cookie_useless(org, person):
-    browser = person()
-    cookie = browser.get(org.login_url).headers["Set-Cookie"].partition(";")[0]
-    browser.submit("/sign-out", follow=False)
-    assert browser.get("/runs", headers={"Cookie": cookie}).status_code == 303
+    visitor = person()
+    cookie = visitor.get(org.login_url).headers["Set-Cookie"].partition(";")[0]
+    visitor.submit("/sign-out", follow=False)
+    assert visitor.get("/runs", headers={"Cookie": cookie}).status_code == 303
 
 
-def test_a_cookie_does_not_open_the_api(org, browser):
-    browser.get(org.login_url)
-    assert browser.get("/api/v1/agents").status_code == 401
+def test_a_cookie_does_not_open_the_api(org, visitor):
+    visitor.get(org.login_url)
+    assert visitor.get("/api/v1/agents").status_code == 401
+
+
+def test_someone_with_a_link_can_see_their_account(org, person):
+    assert org.owner_email in person(org).get("/account").text
