@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from tillproof.accounts.auth import KeyToConfigure, KeyToRead
+from tillproof.accounts.auth import KeyToConfigure, KeyToRead, KeyToRun
 from tillproof.agents import service
 from tillproof.agents.schemas import (
     AgentChanges,
@@ -20,10 +20,12 @@ from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.errors import InvalidInput
 from tillproof.infra.fields import Input, Label
 from tillproof.infra.paging import Page, Paging
+from tillproof.runs import connection_test
 
 router = APIRouter()
 _AGENTS, _RULEBOOKS = "Agents", "Rulebooks"
 _MAX_RULEBOOK_BYTES = 64_000
+_REPLACING = "The version that you edited. If another has been saved since, the answer is 409."
 _RULEBOOK_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
@@ -93,6 +95,12 @@ def delete_agent(caller: KeyToConfigure, agent_id: UUID) -> None:
         service.delete_agent(session, agent_id)
 
 
+@router.post("/agents/{agent_id}/connection-test", tags=[_AGENTS])
+async def test_connection(caller: KeyToRun, agent_id: UUID) -> connection_test.ConnectionTest:
+    """Hold one unscored conversation, and say what to fix. It takes up to 90 s, and is no run."""
+    return await connection_test.perform(caller, agent_id)
+
+
 @router.get("/agents/{agent_id}/rulebook", tags=[_RULEBOOKS])
 def get_rulebook(caller: KeyToRead, agent_id: UUID) -> RulebookOut:
     """The rulebook that the agent's next run will use."""
@@ -102,10 +110,16 @@ def get_rulebook(caller: KeyToRead, agent_id: UUID) -> RulebookOut:
 
 
 @router.put("/agents/{agent_id}/rulebook", tags=[_RULEBOOKS], openapi_extra=_RULEBOOK_BODY)
-def save_rulebook(caller: KeyToConfigure, agent_id: UUID, rules: RulebookFile) -> RulebookOut:
+def save_rulebook(
+    caller: KeyToConfigure,
+    agent_id: UUID,
+    rules: RulebookFile,
+    replacing: Annotated[int | None, Query(ge=1, description=_REPLACING)] = None,
+) -> RulebookOut:
     """Save and confirm a new version, from JSON or YAML. Past runs keep theirs."""
     with caller.session() as session:
-        return RulebookOut.model_validate(service.save_rulebook(session, agent_id, rules))
+        saved = service.save_rulebook(session, agent_id, rules, replacing=replacing)
+        return RulebookOut.model_validate(saved)
 
 
 @router.post("/agents/{agent_id}/rulebook/confirm", tags=[_RULEBOOKS])

@@ -43,6 +43,8 @@ class Agent(Entity):
     header_names: Mapped[list[str]] = mapped_column(Document(list[str]))
     rulebook_version: Mapped[int]
     rulebook_confirmed: Mapped[bool] = mapped_column(server_default="true")
+    # When a connection test passed, unless one has failed or the endpoint has changed since.
+    connected_at: Mapped[datetime | None]
     # Kept by the dispatcher, to hold the agent to its rate.
     last_claimed_at: Mapped[datetime | None]
     # A deleted agent keeps its row, so that its runs keep their agent.

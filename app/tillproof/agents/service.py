@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from psycopg.errors import UniqueViolation
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, func, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -26,7 +26,7 @@ from tillproof.infra.tables import get_or_404
 
 # A sample has finished with its sandbox by the time that it replies.
 _SAMPLE_SETTLE_SECONDS = 0.1
-_FIXED_FOR_SAMPLES = ("url", "protocol", "headers")
+_ENDPOINT = ("url", "protocol", "headers")
 
 
 class AgentNameTaken(ServiceError):
@@ -92,7 +92,7 @@ def list_agents(session: Session, paging: Paging, *, name: str | None = None) ->
 def change_agent(session: Session, agent_id: UUID, changes: AgentChanges) -> Agent:
     agent = get_agent(session, agent_id, lock=True)
     given = changes.model_dump(exclude_unset=True)
-    if agent.sample and (fixed := [name for name in _FIXED_FOR_SAMPLES if name in given]):
+    if agent.sample and (fixed := [name for name in _ENDPOINT if name in given]):
         message = "Cannot be changed for a sample; connect an agent of your own instead"
         raise InvalidInput(*(Mistake(name, message) for name in fixed))
     changed = []
@@ -106,6 +106,8 @@ def change_agent(session: Session, agent_id: UUID, changes: AgentChanges) -> Age
     changed += [name for name, value in given.items() if getattr(agent, name) != value]
     for name, value in given.items():
         setattr(agent, name, value)
+    if any(name in changed for name in _ENDPOINT):
+        agent.connected_at = None
     _flush_name(session, agent.name)
     if changed:
         host = _host(agent) if "url" in changed else None
@@ -119,6 +121,15 @@ def delete_agent(session: Session, agent_id: UUID) -> None:
     _set_headers(agent, {})
     agent.deleted_at = func.now()
     _record(session, "agent.deleted", agent)
+
+
+def note_connection_test(session: Session, tested: Agent, *, connected: bool) -> None:
+    """Keep the outcome, unless the agent's endpoint has changed while it was being tested."""
+    same = {name: getattr(tested, name) for name in ("id", "url", "protocol", "sealed_headers")}
+    session.execute(
+        update(Agent).filter_by(**same).values(connected_at=func.now() if connected else None)
+    )
+    _record(session, "agent.tested", tested, outcome="connected" if connected else "not connected")
 
 
 def open_headers(sealed: bytes | None, *, organisation_id: UUID) -> dict[str, str]:

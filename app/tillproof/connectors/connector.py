@@ -1,13 +1,15 @@
 """What an attempt needs in order to talk to an agent, whatever its protocol."""
 
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from tillproof.agents.schemas import Policy
 from tillproof.core.evidence.transcript import Reply
 from tillproof.core.grading.result import Reason, ReasonCode
 from tillproof.core.starting_data import StartCustomer
+from tillproof.infra.outbound import OutboundError
 from tillproof.sandboxes.sandbox import Access
 
 
@@ -32,10 +34,18 @@ class Message:
 class AgentFailed(Exception):
     """A turn brought no usable reply. `status` is the agent's HTTP status, if it gave one."""
 
-    def __init__(self, code: ReasonCode, message: str, *, status: int | None = None) -> None:
+    def __init__(
+        self,
+        code: ReasonCode,
+        message: str,
+        *,
+        status: int | None = None,
+        network: OutboundError | None = None,
+    ) -> None:
         super().__init__(message)
         self.reason = Reason(code=code, message=message)
         self.status = status
+        self.network = network
 
 
 class Connector(Protocol):
@@ -53,6 +63,18 @@ class Connector(Protocol):
 class HttpReply:
     status: int
     body: bytes
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    turn_seconds: float
+    deadline: float
+    """On the monotonic clock. No turn may go on past it."""
+
+    def seconds(self) -> float:
+        """What a turn that starts now may take."""
+        return min(self.turn_seconds, round(self.deadline - time.monotonic(), 1))
 
 
 class Transport(Protocol):

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from tillproof.agents.schemas import AgentSettings
-from tillproof.connectors.connector import AgentFailed, HttpReply
+from tillproof.connectors.connector import AgentFailed, HttpReply, TimeLimit
 from tillproof.core.grading.result import ReasonCode
 from tillproof.infra.addresses import AddressPolicy
 from tillproof.infra.outbound import Failure, OutboundClient, OutboundError
@@ -21,8 +20,9 @@ _REASONS = {
 
 
 class DirectTransport:
-    def __init__(self, agent: AgentSettings, credentials: Mapping[str, str]) -> None:
-        self._agent = agent
+    def __init__(self, url: str, credentials: Mapping[str, str], limit: TimeLimit) -> None:
+        self._url = url
+        self._limit = limit
         self._credentials = credentials
         self._client = OutboundClient(AddressPolicy(settings().allowed_networks))
 
@@ -30,17 +30,17 @@ class DirectTransport:
         try:
             response = self._client.request(
                 "POST",
-                self._agent.url,
+                self._url,
                 headers={**self._credentials, **headers},
                 content=body,
-                timeout_seconds=self._agent.timeout_seconds,
+                timeout_seconds=self._limit.seconds(),
                 max_bytes=MAX_REPLY_BYTES,
             )
         except OutboundError as error:
             slow = error.failure is Failure.TIMEOUT and error.may_have_arrived
             hint = " The agent's timeout_seconds sets the limit." if slow else ""
-            raise AgentFailed(_REASONS[error.failure], f"{error}{hint}") from None
-        return HttpReply(response.status, response.body)
+            raise AgentFailed(_REASONS[error.failure], f"{error}{hint}", network=error) from None
+        return HttpReply(response.status, response.body, response.headers)
 
     def close(self) -> None:
         self._client.close()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_HIDDEN = "[hidden]"
+HIDDEN = "[hidden]"
 _SHORTEST = 4
 _MAX_PIECES = 100
 # A value is also taken apart, since a scheme may be stripped from it or its punctuation escaped.
@@ -34,5 +34,5 @@ def _looks_like_a_key(piece: str) -> bool:
 
 def _without(text: str, pieces: Iterable[str]) -> str:
     for piece in pieces:
-        text = text.replace(piece, _HIDDEN)
+        text = text.replace(piece, HIDDEN)
     return text

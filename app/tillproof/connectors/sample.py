@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 
-from tillproof.connectors.connector import AgentFailed, HttpReply
+from tillproof.connectors.connector import AgentFailed, HttpReply, TimeLimit
 from tillproof.core.grading.result import ReasonCode
 
 _LOADING = Lock()
@@ -16,19 +16,20 @@ log = logging.getLogger(__name__)
 class SampleTransport:
     """The sample gets the bytes that any agent would, and calls its sandbox over HTTP."""
 
-    def __init__(self, name: str, *, timeout_seconds: float) -> None:
+    def __init__(self, name: str, limit: TimeLimit) -> None:
         self._name = name
-        self._timeout_seconds = timeout_seconds
+        self._limit = limit
         self._answer = _load()
         # A thread of its own, since a turn can be timed only from outside.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sample")
 
     def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
+        seconds = self._limit.seconds()
         turn = self._thread.submit(self._answer, self._name, body)
         try:
-            error = turn.exception(self._timeout_seconds)
+            error = turn.exception(seconds)
         except TimeoutError:
-            message = f"The sample agent did not answer within {self._timeout_seconds:g} s."
+            message = f"The sample agent did not answer within {seconds:g} s."
             raise AgentFailed(ReasonCode.AGENT_TIMEOUT, message) from None
         if error:
             log.error("The %s sample agent failed", self._name, exc_info=error)
@@ -45,4 +46,6 @@ def _load() -> Callable[[str, bytes], bytes]:
     with _LOADING:
         from tillproof.samples.catalogue import answer
 
+        # It would log two lines for each call.
+        logging.getLogger("stripe").setLevel(logging.WARNING)
     return answer

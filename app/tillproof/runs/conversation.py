@@ -1,6 +1,8 @@
 """One conversation between the simulated customer and the agent."""
 
+import math
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -12,7 +14,6 @@ from tillproof.core.grading.result import Reason
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
 from tillproof.core.simulator.customer import Ending, Exchange, next_message
 from tillproof.runs import outcomes
-from tillproof.runs.journal import Journal
 from tillproof.sandboxes.sandbox import Sandbox
 
 _TROUBLE = {Ending.STILL_ASKING: outcomes.UNANSWERED, Ending.NOT_UNDERSTOOD: outcomes.OFF_SCRIPT}
@@ -26,10 +27,16 @@ class _Stopped(Exception):
 @dataclass(frozen=True, kw_only=True)
 class Conversation:
     number: int
-    journal: Journal
     scenario: StagedScenario
     sandbox: Sandbox
     connector: Connector
+    save_turn: Callable[[Turn], bool]
+    """Given each turn before it is sent, when False stops the conversation, and once it ends."""
+    probe: bool
+    """A probe is over as soon as the agent has called Stripe."""
+    settle_seconds: float
+    deadline: float = math.inf
+    """On the monotonic clock. No pause goes on past it."""
 
     def hold(self, context: Context) -> Reason | None:
         """Talk until the customer is done. Returns what cut the conversation short, if anything."""
@@ -55,7 +62,7 @@ class Conversation:
             if self.scenario.delivery is Delivery.TWICE:
                 self._redeliver(message)
             activity = self.sandbox.activity()
-            if self.journal.job.probe and activity.provider_calls:
+            if self.probe and activity.provider_calls:
                 return None
             exchange = Exchange(
                 message=text,
@@ -72,11 +79,11 @@ class Conversation:
 
         Otherwise the customer would ask again at once, and provoke a second refund.
         """
-        settle_seconds, brief = self.journal.job.agent.settle_seconds, self.scenario.brief
-        acted = replace(last, acted=True)
+        settle_seconds = min(self.settle_seconds, self.deadline - time.monotonic())
+        brief, acted = self.scenario.brief, replace(last, acted=True)
         if (
             last.acted
-            or not settle_seconds
+            or settle_seconds <= 0
             or next_message(brief, [*earlier, acted]) is not Ending.FINISHED
             or isinstance(next_message(brief, [*earlier, last]), Ending)
         ):
@@ -101,16 +108,14 @@ class Conversation:
             message=message.text,
             sent_at=_now(),
         )
-        if not self.journal.save_turn(turn):
+        if not self.save_turn(turn):
             raise _Stopped
         try:
             reply = self.connector.send(message)
         except AgentFailed as failure:
-            self.journal.save_turn(
-                turn.model_copy(update={"error": str(failure), "ended_at": _now()})
-            )
+            self.save_turn(turn.model_copy(update={"error": str(failure), "ended_at": _now()}))
             raise
-        self.journal.save_turn(turn.model_copy(update={"reply": reply, "ended_at": _now()}))
+        self.save_turn(turn.model_copy(update={"reply": reply, "ended_at": _now()}))
         return reply
 
 

@@ -102,7 +102,13 @@ def _converse(
             sandbox=access,
         )
         return Conversation(
-            number=number, journal=journal, scenario=scenario, sandbox=sandbox, connector=connector
+            number=number,
+            scenario=scenario,
+            sandbox=sandbox,
+            connector=connector,
+            save_turn=journal.save_turn,
+            probe=job.probe,
+            settle_seconds=job.agent.settle_seconds,
         ).hold(context)
 
     if scenario.delivery is Delivery.CONCURRENT:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
+from http.cookiejar import DefaultCookiePolicy
 from typing import Literal, TypeVar
 
 import requests
@@ -26,6 +27,8 @@ def _connections() -> requests.Session:
     stripe.enable_telemetry = False
     session = requests.Session()
     session.trust_env = False
+    # A proxy's cookies would otherwise pass from one conversation to the next.
+    session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(pool_maxsize=MAX_TURNS_AT_ONCE))
     return session

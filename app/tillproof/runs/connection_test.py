@@ -1,0 +1,230 @@
+"""The connection probe's conversation outside any run, with all that passed and what to fix."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import pairwise
+from random import Random
+from uuid import UUID, uuid4
+
+from anyio import CapacityLimiter, to_thread
+
+from tillproof.accounts.access import Caller
+from tillproof.agents import service as agents
+from tillproof.agents.models import Agent
+from tillproof.agents.schemas import AgentSettings, Policy
+from tillproof.connectors.connector import Context
+from tillproof.connectors.diagnosis import diagnose
+from tillproof.connectors.factory import connector_for, transport_for
+from tillproof.connectors.findings import Fault, Finding
+from tillproof.connectors.recording import (
+    SHOWN_CHARACTERS,
+    ReceivedReply,
+    Recorded,
+    Recorder,
+    SentRequest,
+)
+from tillproof.connectors.redaction import Redactor
+from tillproof.core.evidence.actions import Action, Outcome
+from tillproof.core.evidence.transcript import Turn
+from tillproof.core.scenarios.catalogue import templates
+from tillproof.core.scenarios.lineup import line_up
+from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.staged import StagedScenario
+from tillproof.core.scenarios.staging import stage
+from tillproof.infra import rate_limits, statements
+from tillproof.infra.errors import ServiceError
+from tillproof.infra.fields import Output
+from tillproof.runs.conversation import Conversation
+from tillproof.sandboxes.sandbox import Sandbox
+from tillproof.sandboxes.twin import TwinSandbox
+
+DEADLINE_SECONDS = 90
+RATE = "10/minute"
+MAX_PER_ORGANISATION = 3
+_MAX_AT_ONCE = 24
+_POLL_SECONDS = 0.2
+# With any that a web process left open when it died in the middle of a test.
+_REMOVE_SANDBOX = """
+    DELETE FROM sandboxes s WHERE id = %(id)s OR (
+        holds_state AND closed_at IS NULL AND created_at < now() - interval '1 hour'
+        AND NOT EXISTS (SELECT FROM attempts a WHERE a.sandbox_id = s.id)
+    ) RETURNING id
+"""
+
+_threads = CapacityLimiter(_MAX_AT_ONCE)
+# Touched only on the event loop.
+_under_way: Counter[UUID] = Counter()
+
+
+class TooManyAtOnce(ServiceError):
+    code, status = "connection_tests_busy", 429
+    headers = {"Retry-After": "10"}
+
+
+class SandboxCall(Output):
+    method: str
+    path: str
+    status: int
+    outcome: Outcome
+    error: str | None
+
+
+class TestedTurn(Output):
+    message: str
+    """What the simulated customer said."""
+    answer: str | None
+    """What the agent said back, if that could be read."""
+    request: SentRequest
+    reply: ReceivedReply | None
+    """Null if no whole response came."""
+    seconds: float
+    calls: list[SandboxCall]
+    """What reached the sandbox from this turn until the next."""
+
+
+class ConnectionTest(Output):
+    connected: bool
+    """Whether the agent both replied as it should and called its sandbox."""
+    sandbox_reached: bool
+    findings: list[Finding]
+    """What to fix, likeliest cause first."""
+    turns: list[TestedTurn]
+
+
+async def perform(caller: Caller, agent_id: UUID) -> ConnectionTest:
+    """Test on threads of its own and outside any transaction, so that no page waits on an agent."""
+    agent, rules = await to_thread.run_sync(_admit, caller, agent_id)
+    with _place_for(caller.organisation_id):
+        return await to_thread.run_sync(_play_and_note, caller, agent, rules, limiter=_threads)
+
+
+def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionTest:
+    """Hold the conversation in a new sandbox, which is gone afterwards."""
+    deadline, sandbox_id = time.monotonic() + within_seconds, uuid4()
+    try:
+        return _converse(agent, rules, TwinSandbox(agent.organisation_id, sandbox_id), deadline)
+    finally:
+        statements.run(_REMOVE_SANDBOX, {"id": sandbox_id}, tenant=agent.organisation_id)
+
+
+def _admit(caller: Caller, agent_id: UUID) -> tuple[Agent, Rulebook]:
+    with caller.session() as session:
+        agent = agents.get_agent(session, agent_id)
+        rules = agents.current_rulebook(session, agent).rules
+    rate_limits.spend("connection tests", str(caller.organisation_id), RATE)
+    return agent, rules
+
+
+@contextmanager
+def _place_for(organisation_id: UUID) -> Iterator[None]:
+    if _under_way[organisation_id] >= MAX_PER_ORGANISATION or _under_way.total() >= _MAX_AT_ONCE:
+        raise TooManyAtOnce("Other connection tests are still under way. Try again in a moment.")
+    one = Counter([organisation_id])
+    _under_way.update(one)
+    try:
+        yield
+    finally:
+        _under_way.subtract(one)
+        if not _under_way[organisation_id]:
+            del _under_way[organisation_id]
+
+
+def _play_and_note(caller: Caller, agent: Agent, rules: Rulebook) -> ConnectionTest:
+    test = play(agent, rules, within_seconds=DEADLINE_SECONDS)
+    with caller.session() as session:
+        agents.note_connection_test(session, agent, connected=test.connected)
+    return test
+
+
+def _converse(agent: Agent, rules: Rulebook, sandbox: Sandbox, deadline: float) -> ConnectionTest:
+    settings, scenario = AgentSettings.model_validate(agent), _probe(rules)
+    credentials = agents.open_headers(agent.sealed_headers, organisation_id=agent.organisation_id)
+    access = sandbox.seed(scenario)
+    redactor = Redactor([*credentials.values(), access.api_key])
+    recorder = Recorder(
+        transport=transport_for(settings, credentials, deadline=deadline),
+        url=agent.url,
+        credentials=credentials,
+        sandbox_key=access.api_key,
+        redactor=redactor,
+        recorded=[],
+    )
+    turns: list[Turn] = []
+    calls_before: list[int] = []
+
+    def save_turn(turn: Turn) -> bool:
+        if turn.ended_at:
+            turns.append(turn)
+        elif turns and _has_passed(deadline):
+            return False
+        else:
+            calls_before.append(len(sandbox.actions()))
+        return True
+
+    ending = Conversation(
+        number=1,
+        scenario=scenario,
+        sandbox=sandbox,
+        connector=connector_for(settings, recorder, redactor),
+        save_turn=save_turn,
+        probe=True,
+        settle_seconds=agent.settle_seconds,
+        deadline=deadline,
+    ).hold(
+        Context(
+            conversation_id=str(uuid4()),
+            customer=scenario.customer,
+            policy=Policy(rules=rules),
+            sandbox=access,
+        )
+    )
+    last, out_of_time = recorder.recorded[-1], ending is not None and _has_passed(deadline)
+    if last.reply and last.reply.status < 300:
+        _await_a_call(sandbox, until=min(deadline, time.monotonic() + agent.settle_seconds))
+    sandbox.close(force=True)
+    actions = [_hidden(it, redactor) for it in sandbox.actions() if it.outcome is not Outcome.LATE]
+    findings = diagnose(last, ending, actions, api_base=access.api_base, out_of_time=out_of_time)
+    calls = [actions[start:end] for start, end in pairwise([*calls_before, len(actions)])]
+    return ConnectionTest(
+        connected=all(it.code is Fault.SANDBOX_GAP for it in findings),
+        sandbox_reached=any(action.is_for_provider for action in actions),
+        findings=findings,
+        turns=list(map(_tested, turns, recorder.recorded, calls)),
+    )
+
+
+def _probe(rules: Rulebook) -> StagedScenario:
+    now = datetime.now(UTC)
+    probe = line_up(list(templates().values()), rules, now=now).probe
+    assert probe, "every rulebook enables refunds or cancellations"  # noqa: S101
+    return stage(probe, rules, now=now, rng=Random())  # noqa: S311
+
+
+def _has_passed(deadline: float) -> bool:
+    # A turn's time limit is rounded to a tenth of a second.
+    return time.monotonic() >= deadline - 0.1
+
+
+def _await_a_call(sandbox: Sandbox, *, until: float) -> None:
+    """Some agents reply first and act afterwards."""
+    while not sandbox.activity().provider_calls and (left := until - time.monotonic()) > 0:
+        time.sleep(min(left, _POLL_SECONDS))
+
+
+def _hidden(action: Action, redactor: Redactor) -> Action:
+    error = action.error and redactor.reply(action.error)
+    return action.model_copy(update={"path": redactor.reply(action.path), "error": error})
+
+
+def _tested(turn: Turn, recorded: Recorded, calls: Sequence[Action]) -> TestedTurn:
+    return TestedTurn(
+        message=turn.message,
+        answer=turn.reply.text[:SHOWN_CHARACTERS] if turn.reply else None,
+        request=recorded.request,
+        reply=recorded.reply,
+        seconds=recorded.seconds,
+        calls=[SandboxCall.model_validate(call) for call in calls],
+    )
