@@ -1,10 +1,10 @@
 """API keys. Only their hashes are kept."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
@@ -46,6 +46,21 @@ def create(
     session.flush()
     audit.record(session, "api_key.created", label(row), scopes=", ".join(row.scopes))
     return row, key
+
+
+def revoke(session: Session, row: ApiKey, *, reason: str | None = None) -> None:
+    if row.revoked_at is None:
+        row.revoked_at = datetime.now(UTC)
+        audit.record(session, "api_key.revoked", label(row), reason=reason)
+
+
+def working(session: Session, *, creator_id: UUID | None = None) -> Sequence[ApiKey]:
+    """The keys that are neither revoked nor expired, newest first; all, or one person's."""
+    query = select(ApiKey).filter_by(organisation_id=tenant_of(session), revoked_at=None)
+    query = query.where(ApiKey.expires_at.is_(None) | (ApiKey.expires_at > func.clock_timestamp()))
+    if creator_id:
+        query = query.filter_by(creator_id=creator_id)
+    return session.scalars(query.order_by(ApiKey.created_at.desc())).all()
 
 
 def label(row: ApiKey) -> str:

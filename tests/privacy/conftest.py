@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def owner(person, org):
+    return person(org)
