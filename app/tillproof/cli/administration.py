@@ -16,13 +16,19 @@ from tillproof.cli import readiness
 from tillproof.cli.loading import loading
 from tillproof.cli.local import DataDir, DataDirBusy, LaunchError, stop_on_signals
 from tillproof.cli.stack import DEFAULT_PORT, empty_stack, open_data_dir, using
-from tillproof.infra.database import tenant_session
+from tillproof.infra.database import shared_session, tenant_session
+from tillproof.infra.fields import Email, Input
+from tillproof.admin import staff
 from tillproof.infra.settings import PREFIX
 
-__all__ = ["create_org", "found_organisation", "login_link", "using"]
+__all__ = ["add_staff", "create_org", "found_organisation", "login_link", "remove_staff", "using"]
 
 OPERATOR = "The operator, by command"
 _BUSY_SECONDS = 60
+
+
+class _Person(Input):
+    email: Email
 
 
 def create_org(name: str, *, owner: str, plan: str, data_dir: Path | None) -> str:
@@ -32,16 +38,33 @@ def create_org(name: str, *, owner: str, plan: str, data_dir: Path | None) -> st
 
 
 def login_link(org_id: UUID, *, email: str, data_dir: Path | None) -> str:
-    if data_dir and not data_dir.expanduser().exists():
-        raise LaunchError(f"There is no data folder at {data_dir}. Check --data-dir.")
+    _require_existing(data_dir)
     with _database(data_dir), tenant_session(org_id, actor=OPERATOR) as session:
         return sign_in.create_link(session, email=email)
+
+
+def add_staff(email: str, *, data_dir: Path | None) -> str:
+    email = _Person(email=email).email
+    with _database(data_dir), shared_session() as session:
+        return sign_in.link_for(session, staff.add(session, email, actor=OPERATOR).id)
+
+
+def remove_staff(email: str, *, data_dir: Path | None) -> None:
+    email = _Person(email=email).email
+    _require_existing(data_dir)
+    with _database(data_dir), shared_session() as session:
+        staff.remove(session, email, actor=OPERATOR)
 
 
 def found_organisation(new: NewOrganisation) -> Credentials:
     with tenant_session(uuid4(), actor=OPERATOR) as session:
         require_plan(session, new.plan)
         return create_organisation(session, new)
+
+
+def _require_existing(data_dir: Path | None) -> None:
+    if data_dir and not data_dir.expanduser().exists():
+        raise LaunchError(f"There is no data folder at {data_dir}. Check --data-dir.")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-admin = typer.Typer(help="Manage organisations.", no_args_is_help=True)
+admin = typer.Typer(help="Manage organisations and staff.", no_args_is_help=True)
 app.add_typer(admin, name="admin", rich_help_panel="In production")
 
 _LOCAL, _PRODUCTION = "On this machine", "In production"
@@ -29,6 +29,7 @@ DataFolder = Annotated[
     Path | None,
     typer.Option(help="Where local data is kept. By default ~/.local/share/tillproof."),
 ]
+StaffEmail = Annotated[str, typer.Argument(metavar="EMAIL")]
 # `up` lets its processes load while it migrates, and makes this file when they may begin.
 StartAfter = Annotated[Path | None, typer.Option(hidden=True)]
 
@@ -110,7 +111,7 @@ def migrate() -> None:
 def create_org(
     name: Annotated[str, typer.Argument(help="The company's name.")],
     owner: Annotated[str, typer.Option(metavar="EMAIL", help="Its first member.")],
-    plan: Annotated[str, typer.Option(metavar="SLUG", help="free, pro or guard.")] = "free",
+    plan: Annotated[str, typer.Option(metavar="SLUG", help="free, pro, guard or your own.")] = "free",
     data_dir: DataFolder = None,
 ) -> None:
     """Create an organisation, and print its id, API key and sign-in link as JSON."""
@@ -133,3 +134,23 @@ def login_link(
 
     with explained():
         typer.echo(administration.login_link(org_id, email=email, data_dir=data_dir))
+
+
+@admin.command()
+def add_staff(email: StaffEmail, data_dir: DataFolder = None) -> None:
+    """Let someone use the admin console, and print a sign-in link for them."""
+    with loading():
+        from tillproof.cli import administration
+
+    with explained():
+        typer.echo(administration.add_staff(email, data_dir=data_dir))
+
+
+@admin.command()
+def remove_staff(email: StaffEmail, data_dir: DataFolder = None) -> None:
+    """Close the admin console to someone, at once."""
+    with loading():
+        from tillproof.cli import administration
+
+    with explained():
+        administration.remove_staff(email, data_dir=data_dir)

@@ -37,6 +37,17 @@ def _one_address(text: str) -> str:
 Email = Annotated[Label, AfterValidator(_one_address)]
 
 
+def matching(pattern: str, advice: str) -> AfterValidator:
+    """Like pydantic's `pattern`, but refuses in words rather than with the expression."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
 class Input(BaseModel):
     """A request's body or query. Unknown fields are refused, so that no typo is ignored."""
 

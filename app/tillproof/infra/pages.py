@@ -92,6 +92,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "age": _age,
         "day": _day,
         "moment": _moment,
         "money": format_money,
@@ -99,6 +100,13 @@ def _environment() -> Environment:
         "pretty": _pretty,
     }
     return environment
+
+
+def _age(moment: datetime) -> str:
+    seconds = max(0, int((datetime.now(UTC) - moment).total_seconds()))
+    if seconds < 120:
+        return f"{seconds} s"
+    return f"{seconds // 60} min" if seconds < 7200 else f"{seconds // 3600} h"
 
 
 def _day(moment: datetime) -> str:
