@@ -78,7 +78,9 @@ def change(session: Session, slug: str, fields: PlanFields, *, actor: str) -> Pl
     _require_own_price(session, fields, slug=slug)
     before = PlanFields.model_validate(plan, from_attributes=True).model_dump(mode="json")
     after = fields.model_dump(mode="json")
-    if changes := {name: f"{before[name]} → {it}" for name, it in after.items() if it != before[name]}:
+    if changes := {
+        name: f"{before[name]} → {it}" for name, it in after.items() if it != before[name]
+    }:
         for name, value in fields:
             setattr(plan, name, value)
         log.record(session, actor, "plan.edited", plan.name, slug=slug, **changes)

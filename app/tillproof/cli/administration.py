@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 
 from tillproof.accounts import sign_in
 from tillproof.accounts.service import Credentials, NewOrganisation, create_organisation
+from tillproof.admin import staff
 from tillproof.billing.plans import require_plan
 from tillproof.cli import readiness
 from tillproof.cli.loading import loading
@@ -18,7 +19,6 @@ from tillproof.cli.local import DataDir, DataDirBusy, LaunchError, stop_on_signa
 from tillproof.cli.stack import DEFAULT_PORT, empty_stack, open_data_dir, using
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.fields import Email, Input
-from tillproof.admin import staff
 from tillproof.infra.settings import PREFIX
 
 __all__ = ["add_staff", "create_org", "found_organisation", "login_link", "remove_staff", "using"]

@@ -111,7 +111,9 @@ def migrate() -> None:
 def create_org(
     name: Annotated[str, typer.Argument(help="The company's name.")],
     owner: Annotated[str, typer.Option(metavar="EMAIL", help="Its first member.")],
-    plan: Annotated[str, typer.Option(metavar="SLUG", help="free, pro, guard or your own.")] = "free",
+    plan: Annotated[
+        str, typer.Option(metavar="SLUG", help="free, pro, guard or your own.")
+    ] = "free",
     data_dir: DataFolder = None,
 ) -> None:
     """Create an organisation, and print its id, API key and sign-in link as JSON."""
