@@ -7,6 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from tillproof.infra.tables import Document, Entity, belongs_to
 
+SUCCESSES = range(200, 300)
+
 
 class EventType(StrEnum):
     RUN_COMPLETED = "run.completed"
@@ -102,3 +104,7 @@ class Try(Entity):
     duration_ms: Mapped[int]
     excerpt: Mapped[str | None]
     error: Mapped[str | None]
+
+    @property
+    def succeeded(self) -> bool:
+        return self.response_status in SUCCESSES

@@ -51,7 +51,7 @@ def owe(
         type=kind,
         event=to_json({"type": kind, "timestamp": at, "data": dict(data)}).decode(),
         summary=one_line(summary, _SUMMARY_CHARACTERS),
-        due_at=func.clock_timestamp(),
+        due_at=func.now(),
     )
     delivery.payload = payload_of(delivery, webhook.format)
     session.add(delivery)

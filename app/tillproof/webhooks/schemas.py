@@ -83,6 +83,7 @@ class WebhookWithSecret(WebhookOut):
 
 class TryOut(Output):
     created_at: datetime
+    succeeded: bool
     response_status: int | None
     duration_ms: int
     excerpt: str | None

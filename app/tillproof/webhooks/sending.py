@@ -9,7 +9,7 @@ from tillproof.infra.errors import Misconfigured
 from tillproof.infra.outbound import Failure, OutboundClient, OutboundError
 from tillproof.infra.settings import settings
 from tillproof.webhooks import retries, signing, urls
-from tillproof.webhooks.models import Delivery, Webhook
+from tillproof.webhooks.models import SUCCESSES, Delivery, Webhook
 from tillproof.webhooks.text import one_line
 
 TIMEOUT_SECONDS = 15
@@ -29,7 +29,7 @@ class Outcome:
 
     @property
     def succeeded(self) -> bool:
-        return self.status is not None and 200 <= self.status < 300
+        return self.status in SUCCESSES
 
 
 def send(webhook: Webhook, delivery: Delivery) -> Outcome:
