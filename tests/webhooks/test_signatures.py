@@ -46,3 +46,4 @@ def test_an_old_secret_signs_for_24_hours(org, endpoint, hours_ago, signatures):
     request = Received("/", signing.headers(row, uuid4(), b"[1]", now), b"[1]")
     assert request.verified(new) == [1]
     assert len(request.headers["webhook-signature"].split()) == signatures
+    assert bool(hook.state()["old_secret_expires_at"]) == (signatures == 2)

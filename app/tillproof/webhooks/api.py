@@ -83,13 +83,13 @@ def list_deliveries(
     caller: KeyToRead, webhook_id: UUID, query: Annotated[DeliveryQuery, Query()]
 ) -> Page[DeliveryOut]:
     """The last 30 days of events, newest first, each with its tries."""
-    with caller.session() as session:
+    with history.reading(caller) as session:
         return history.list_deliveries(session, webhook_id, query)
 
 
 @router.get("/{webhook_id}/deliveries/{delivery_id}")
 def get_delivery(caller: KeyToRead, webhook_id: UUID, delivery_id: UUID) -> DeliveryOut:
-    with caller.session() as session:
+    with history.reading(caller) as session:
         return history.get_delivery(session, webhook_id, delivery_id)
 
 

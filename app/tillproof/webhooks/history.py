@@ -1,7 +1,8 @@
 """The delivery log, and what users send from it: test events and resends."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from sqlalchemy import ColumnElement, delete, func, select, text, update
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
+from tillproof.accounts.access import Caller
 from tillproof.infra import rate_limits
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.errors import NotFound, ServiceError
@@ -26,6 +28,14 @@ _WITH_OLD_DELIVERIES = text("SELECT cross_tenant.organisations_with_old_deliveri
 
 class WebhookDisabled(ServiceError):
     code, status = "webhook_disabled", 409
+
+
+@contextmanager
+def reading(caller: Caller) -> Iterator[Session]:
+    """A session that sees one moment, so that a delivery, its tries and its endpoint agree."""
+    with caller.session() as session:
+        session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+        yield session
 
 
 def list_deliveries(session: Session, webhook_id: UUID, asked: DeliveryQuery) -> Page[DeliveryOut]:

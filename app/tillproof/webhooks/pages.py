@@ -54,9 +54,8 @@ def webhook_page(
     shown: Annotated[DeliveryStatus | None, Query(alias="status")] = None,
 ) -> Response:
     query = DeliveryQuery(limit=_DELIVERIES_SHOWN, cursor=cursor, status=shown)
-    with caller.session() as session:
+    with history.reading(caller) as session:
         webhook = service.get_webhook(session, webhook_id)
-        # Counted first, or the page could stop refreshing while it still shows one as pending.
         counts = history.count_deliveries(session, webhook_id)
         log = history.list_deliveries(session, webhook_id, query)
     return _render(request, "webhook", webhook=webhook, counts=counts, log=log, shown=shown)

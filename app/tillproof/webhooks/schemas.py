@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -72,8 +72,13 @@ class WebhookOut(Output):
     """The first failed try since the last success."""
     last_tried_at: datetime | None
     old_secret_expires_at: datetime | None
-    """When the secret that was last replaced stops, or stopped, signing."""
+    """When the secret that was last replaced stops signing. Null once it has."""
     created_at: datetime
+
+    @field_validator("old_secret_expires_at")
+    @classmethod
+    def _still_to_come(cls, moment: datetime | None) -> datetime | None:
+        return moment if moment and moment > datetime.now(UTC) else None
 
 
 class WebhookWithSecret(WebhookOut):
