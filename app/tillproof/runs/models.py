@@ -13,6 +13,7 @@ from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra.tables import Document, Entity, TenantRow, belongs_to
+from tillproof.runs.figures import Figures
 
 PROBE_POSITION = 0
 
@@ -55,6 +56,10 @@ class Run(Entity):
     rulebook: Mapped[Rulebook] = mapped_column(Document(Rulebook))
     rulebook_version: Mapped[int]
     suite: Mapped[str | None]
+    saved_suite_name: Mapped[str | None]
+    # No foreign key: this stays a re-run when retention drops the run that it repeats.
+    rerun_of: Mapped[UUID | None]
+    partial: Mapped[bool] = mapped_column(server_default="false")
     version: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[bytes]
@@ -66,6 +71,9 @@ class Run(Entity):
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
     amended_at: Mapped[datetime | None]
+    # Kept by `tally.figures_of`. Good while `figures_as_of` is `amended_at`, or else `finished_at`.
+    figures: Mapped[Figures | None] = mapped_column(Document(Figures))
+    figures_as_of: Mapped[datetime | None]
 
 
 class RunScenario(TenantRow):

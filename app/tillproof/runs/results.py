@@ -1,105 +1,93 @@
 """Runs and attempts as their readers see them, for the API and the pages alike."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, time
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, undefer
 
 from tillproof.agents.models import Agent
 from tillproof.agents.schemas import Policy
-from tillproof.core.grading.result import Verdict
-from tillproof.core.grading.summary import total
-from tillproof.core.grading.tally import Ruling, pass_hat_k, scenario_ruling
+from tillproof.core.grading.summary import Summary
+from tillproof.core.grading.tally import Ruling, pass_hat_k
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.settings import settings
 from tillproof.infra.tables import get_or_404
-from tillproof.runs.models import PROBE_POSITION, Attempt, AttemptStatus, Run, RunScenario, TurnRow
+from tillproof.runs import tally
+from tillproof.runs.figures import Figures
+from tillproof.runs.models import PROBE_POSITION, Attempt, Run, RunScenario, TurnRow
 from tillproof.runs.schemas import (
     AttemptBrief,
     AttemptOut,
-    Counts,
-    Progress,
     RunBrief,
+    RunFilters,
     RunOut,
     ScenarioResult,
     Skipped,
 )
 from tillproof.sandboxes.service import actions_of
+from tillproof.suites import built_in
 
 _MAX_K = 10
 
 
-def list_runs(session: Session, paging: Paging, *, agent_id: UUID | None = None) -> Page[RunBrief]:
-    query = select(Run)
-    if agent_id:
-        query = query.filter_by(agent_id=get_or_404(session, Agent, agent_id).id)
+def list_runs(
+    session: Session,
+    paging: Paging,
+    *,
+    agent_id: UUID | None = None,
+    filters: RunFilters | None = None,
+) -> Page[RunBrief]:
+    query = select(Run).where(
+        *matching(session, filters or RunFilters()), *matching(session, RunFilters(agent=agent_id))
+    )
     runs, cursor = newest_first(session, Run, query, paging)
-    return Page(data=_briefs(session, runs), next_cursor=cursor)
+    return Page(data=briefs(session, runs), next_cursor=cursor)
+
+
+def matching(session: Session, filters: RunFilters) -> Iterator[ColumnElement[bool]]:
+    """The conditions on `Run` that the filters stand for."""
+    if filters.agent:
+        yield Run.agent_id == get_or_404(session, Agent, filters.agent).id
+    for name in ("verdict", "status", "suite", "version"):
+        if wanted := getattr(filters, name):
+            yield getattr(Run, name) == wanted
+    if filters.since:
+        yield Run.created_at >= datetime.combine(filters.since, time.min, UTC)
+    if filters.until:
+        yield Run.created_at <= datetime.combine(filters.until, time.max, UTC)
 
 
 def get_run(session: Session, run_id: UUID) -> RunOut:
     run = get_or_404(session, Run, run_id)
-    attempts = _attempts_by_position(session, run.id)
-    scenarios = session.scalars(
-        select(RunScenario)
-        .where(RunScenario.run_id == run.id, RunScenario.position != PROBE_POSITION)
-        .order_by(RunScenario.position)
-    ).all()
-    rows = [_result(run, scenario, attempts[scenario.position]) for scenario in scenarios]
+    attempts, summaries = _attempts_by_position(session, run.id)
+    scenarios = tally.scenarios_of(session, run.id)
+    rows = [_result(run, it, attempts[it.position], summaries[it.position]) for it in scenarios]
     results = [row for row in rows if isinstance(row, ScenarioResult)]
-    skipped = [row for row in rows if isinstance(row, Skipped)]
-    tried = [attempt for row in rows for attempt in row.attempts]
-    verdicts = Counter(result.verdict for result in results)
+    agent = session.get_one(Agent, run.agent_id)
     return RunOut(
-        **dict(_briefs(session, [run])[0]),
-        counts=Counts(
-            passed=verdicts[Verdict.PASS],
-            failed=verdicts[Verdict.FAIL],
-            inconclusive=verdicts[Verdict.INCONCLUSIVE],
-            pending=verdicts[None],
-            skipped=len(skipped),
-        ),
-        progress=Progress(
-            finished=sum(attempt.status is AttemptStatus.FINISHED for attempt in tried),
-            total=sum(scenario.attempts for scenario in scenarios),
-        ),
+        **dict(_brief(run, agent.name, tally.add_up(run, scenarios, summaries))),
         pass_hat_k=_pass_hat_k(results) if run.finished_at else [],
-        losses=total(loss for attempt in tried for loss in attempt.losses),
         results=results,
-        skipped=skipped,
+        skipped=[row for row in rows if isinstance(row, Skipped)],
         probes=attempts[PROBE_POSITION],
     )
 
 
 def get_run_brief(session: Session, run_id: UUID) -> RunBrief:
-    return _briefs(session, [get_or_404(session, Run, run_id)])[0]
+    return briefs(session, [get_or_404(session, Run, run_id)])[0]
+
+
+def briefs(session: Session, runs: Sequence[Run]) -> list[RunBrief]:
+    named = select(Agent.id, Agent.name).where(Agent.id.in_({run.agent_id for run in runs}))
+    names = {row.id: row.name for row in session.execute(named)}
+    return [_brief(run, names[run.agent_id], tally.figures_of(session, run)) for run in runs]
 
 
 def policy_of(session: Session, run_id: UUID) -> Policy:
     return Policy(rules=get_or_404(session, Run, run_id).rulebook)
-
-
-def attempts_beside(session: Session, attempt_id: UUID) -> list[AttemptBrief]:
-    """Every attempt of the same scenario in the same run, this one included."""
-    attempt = get_or_404(session, Attempt, attempt_id)
-    found = _attempts_by_position(session, attempt.run_id, position=attempt.position)
-    return found[attempt.position]
-
-
-def _attempts_by_position(
-    session: Session, run_id: UUID, *, position: int | None = None
-) -> defaultdict[int, list[AttemptBrief]]:
-    query = select(Attempt.position, Attempt.id, Attempt.number, Attempt.status, Attempt.summary)
-    if position is not None:
-        query = query.filter_by(position=position)
-    found: defaultdict[int, list[AttemptBrief]] = defaultdict(list)
-    for row in session.execute(query.filter_by(run_id=run_id).order_by(Attempt.number)):
-        summary = dict(row.summary or ())
-        brief = AttemptBrief(id=row.id, number=row.number, status=row.status, **summary)
-        found[row.position].append(brief)
-    return found
 
 
 def get_attempt(session: Session, attempt_id: UUID) -> AttemptOut:
@@ -136,30 +124,37 @@ def get_attempt(session: Session, attempt_id: UUID) -> AttemptOut:
     )
 
 
-def _briefs(session: Session, runs: Iterable[Run]) -> list[RunBrief]:
-    runs = list(runs)
-    named = select(Agent.id, Agent.name).where(Agent.id.in_({run.agent_id for run in runs}))
-    names = {row.id: row.name for row in session.execute(named)}
-    stored = RunBrief.model_fields.keys() - {"url", "agent_name"}
-    return [
-        RunBrief(
-            **{field: getattr(run, field) for field in stored},
-            url=f"{settings().public_url}/runs/{run.id}",
-            agent_name=names[run.agent_id],
-        )
-        for run in runs
-    ]
+def _attempts_by_position(
+    session: Session, run_id: UUID
+) -> tuple[defaultdict[int, list[AttemptBrief]], tally.Summaries]:
+    query = select(Attempt.position, Attempt.id, Attempt.number, Attempt.status, Attempt.summary)
+    attempts: defaultdict[int, list[AttemptBrief]] = defaultdict(list)
+    summaries: tally.Summaries = defaultdict(list)
+    for row in session.execute(query.filter_by(run_id=run_id).order_by(Attempt.number)):
+        summary = vars(row.summary) if row.summary else {}
+        brief = AttemptBrief(id=row.id, number=row.number, status=row.status, **summary)
+        attempts[row.position].append(brief)
+        summaries[row.position].append(row.summary)
+    return attempts, summaries
 
 
-def _result(run: Run, scenario: RunScenario, tries: list[AttemptBrief]) -> ScenarioResult | Skipped:
+def _brief(run: Run, agent_name: str, figures: Figures) -> RunBrief:
+    derived = {
+        **dict(figures),
+        "url": f"{settings().public_url}/runs/{run.id}",
+        "agent_name": agent_name,
+        "suite_name": run.suite and (run.saved_suite_name or built_in.name_of(run.suite)),
+    }
+    stored = {field: getattr(run, field) for field in RunBrief.model_fields.keys() - derived.keys()}
+    return RunBrief(**stored, **derived)
+
+
+def _result(
+    run: Run, scenario: RunScenario, tries: list[AttemptBrief], summaries: list[Summary | None]
+) -> ScenarioResult | Skipped:
     if scenario.skip_reason:
         return Skipped(scenario=scenario.slug, title=scenario.title, reason=scenario.skip_reason)
-    rulings = [Ruling(attempt.verdict, attempt.reason) for attempt in tries if attempt.verdict]
-    ruling = scenario_ruling(rulings) if rulings else None
-    if ruling is None and run.finished_at:
-        ruling = Ruling(Verdict.INCONCLUSIVE, run.reason)
-    elif ruling and len(rulings) < len(tries) and ruling.verdict is not Verdict.FAIL:
-        ruling = None
+    ruling = tally.ruling_so_far(run, summaries)
     if ruling and ruling.skipped and ruling.reason:
         reason = ruling.reason.message
         return Skipped(scenario=scenario.slug, title=scenario.title, reason=reason, attempts=tries)

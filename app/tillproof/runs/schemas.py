@@ -1,8 +1,9 @@
-from datetime import datetime
+from datetime import date, datetime
+from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect
@@ -11,16 +12,22 @@ from tillproof.core.grading.result import Check, Reason, Verdict
 from tillproof.core.grading.summary import Loss
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra.fields import Input, Label, Output
+from tillproof.runs.figures import Counts, Progress
 from tillproof.runs.models import AttemptStatus, RunStatus
+from tillproof.suites.schemas import ScenarioSlugs
+
+DEFAULT_ATTEMPTS = 3
+Attempts = Annotated[int, Field(strict=True, ge=1, le=5000)]
+VerdictInAnyCase = Annotated[Verdict, BeforeValidator(lambda typed: str(typed).upper())]
 
 
 class NewRun(Input):
     agent_id: UUID
     suite: Label | None = None
-    """With neither this nor `scenarios`, the `standard` suite runs."""
-    scenarios: Annotated[list[Label], Field(min_length=1, max_length=500)] | None = None
+    """A built-in or saved suite's slug. With neither this nor `scenarios`, `standard` runs."""
+    scenarios: ScenarioSlugs | None = None
     """Slugs, in place of a suite."""
-    attempts: Annotated[int, Field(strict=True, ge=1, le=5000)] = 3
+    attempts: Attempts = DEFAULT_ATTEMPTS
     """Tries of each scenario. A scenario passes only if all of them do."""
     version: Label | None = None
     """Your label for the build of the agent, such as a git commit."""
@@ -31,6 +38,43 @@ class NewRun(Input):
         if scenarios and info.data.get("suite"):
             raise ValueError("Give suite or scenarios, not both")
         return scenarios
+
+
+class Repeat(StrEnum):
+    FAILED = "failed"
+    FAILED_AND_INCONCLUSIVE = "failed_and_inconclusive"
+    ALL = "all"
+
+
+class Rerun(Input):
+    repeat: Repeat = Repeat.FAILED
+    """Which scenarios. One that is inconclusive by design is repeated only with `all`."""
+    attempts: Attempts | None = None
+    """Left out, as many as before."""
+    version: Label | None = None
+    """Left out, the label of the run that is repeated. Null for none."""
+
+
+class RunFilters(Input):
+    agent: UUID | None = None
+    """An agent's id."""
+    verdict: VerdictInAnyCase | None = None
+    status: RunStatus | None = None
+    suite: Label | None = None
+    """A suite's slug."""
+    version: Label | None = None
+    """The whole label."""
+    since: date | None = None
+    """Launched on this day (UTC) or later."""
+    until: date | None = None
+    """Launched on this day (UTC) or earlier."""
+
+    @field_validator("until")
+    @classmethod
+    def _in_order(cls, until: date | None, info: ValidationInfo) -> date | None:
+        if until and until < (info.data.get("since") or until):
+            raise ValueError("Must not be before the first day")
+        return until
 
 
 class AttemptBrief(Output):
@@ -61,21 +105,16 @@ class Skipped(Output):
     attempts: list[AttemptBrief] = []
 
 
-class Counts(Output):
-    """Of scenarios."""
+class Estimate(Output):
+    """What a launch would hold, once the agent's rulebook has had its say."""
 
-    passed: int
-    failed: int
-    inconclusive: int
-    skipped: int
-    pending: int
-
-
-class Progress(Output):
-    """Of attempts, without the connection probe."""
-
-    finished: int
-    total: int
+    scenarios: int
+    """Those that would run, controls included."""
+    conversations: int
+    """What counts against the plan's `conversations_per_run`."""
+    controls: list[str]
+    """The titles of the scenarios that would be added as controls."""
+    skipped: list[Skipped]
 
 
 class RunBrief(Output):
@@ -85,6 +124,12 @@ class RunBrief(Output):
     agent_id: UUID
     agent_name: str
     suite: str | None
+    suite_name: str | None
+    """As it was at the launch."""
+    rerun_of: UUID | None
+    """The run that this one repeats."""
+    partial: bool
+    """Whether it repeats only a part of a run. Its verdict then says nothing of the rest."""
     version: str | None
     status: RunStatus
     stopping: bool
@@ -97,15 +142,26 @@ class RunBrief(Output):
     finished_at: datetime | None
     amended_at: datetime | None
     """When a late write last changed an attempt's verdict after the run had finished."""
+    counts: Counts
+    progress: Progress
+    losses: tuple[Loss, ...]
+    """Summed over every attempt."""
+
+
+class Trend(Output):
+    """One agent's finished runs of one suite, or of one choice of scenarios."""
+
+    agent_id: UUID
+    agent_name: str
+    suite: str | None
+    suite_name: str | None
+    runs: list[RunBrief]
+    """Oldest first."""
 
 
 class RunOut(RunBrief):
-    counts: Counts
-    progress: Progress
     pass_hat_k: list[float]
     """For k from 1, up to 10: the chance that k tries of a scenario all pass."""
-    losses: tuple[Loss, ...]
-    """Summed over every attempt."""
     results: list[ScenarioResult]
     skipped: list[Skipped]
     probes: list[AttemptBrief]

@@ -1,17 +1,22 @@
 """Launching and stopping runs."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from tillproof.accounts import audit
 from tillproof.agents import service as agents
+from tillproof.agents.models import Agent
 from tillproof.agents.schemas import AgentSettings
 from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
 from tillproof.core.grading.summary import summarise
 from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
+from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.lineup import Entry, line_up
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
@@ -28,7 +33,7 @@ from tillproof.runs.models import (
     RunScenario,
     RunStatus,
 )
-from tillproof.runs.schemas import NewRun
+from tillproof.runs.schemas import Estimate, NewRun, Skipped
 from tillproof.suites import service as suites
 
 
@@ -36,48 +41,69 @@ class IdempotencyKeyReused(ServiceError):
     code, status = "idempotency_key_reused", 409
 
 
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What a new run is to hold."""
+
+    agent_id: UUID
+    scenarios: Sequence[Scenario]
+    attempts: int
+    version: str | None
+    suite: str | None = None
+    saved_suite_name: str | None = None
+    rerun_of: UUID | None = None
+    partial: bool = False
+
+
 def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None) -> Run:
     """Check the plan, count the run, and freeze its scenarios and rulebook into it.
 
     The same key with the same request gives the same run. Call `dispatch.wake` after committing.
     """
-    request_hash = digest(new.model_dump_json(exclude_defaults=True))
-    plans.lock_limits(session)
-    if idempotency_key and (earlier := _launched_with(session, idempotency_key, request_hash)):
+    request = new.model_dump_json(exclude_defaults=True)
+    return launch_once(session, lambda: _order(session, new), request, idempotency_key)
+
+
+def launch_once(
+    session: Session, order: Callable[[], Order], request: str, idempotency_key: str | None
+) -> Run:
+    """Launch what `order` gives, unless the key has launched `request` already."""
+    request_hash = digest(request)
+    if earlier := launched_with(session, idempotency_key):
+        if earlier.request_hash != request_hash:
+            raise IdempotencyKeyReused(
+                "This Idempotency-Key has already launched a different run. Use a new key."
+            )
         return earlier
-    agent = agents.get_agent(session, new.agent_id)
-    rulebook = agents.current_rulebook(session, agent)
-    suite = None if new.scenarios else new.suite or DEFAULT_SUITE
-    chosen = suites.scenarios_of(suite) if suite else suites.scenarios_named(new.scenarios or ())
-    lineup = line_up(chosen, rulebook.rules, now=datetime.now(UTC))
-    if lineup.probe is None:
-        message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
-        raise InvalidInput(Mistake("suite" if suite else "scenarios", message))
-    run = Run(
-        id=uuid4(),
-        organisation_id=tenant_of(session),
-        agent_id=agent.id,
-        agent_settings=AgentSettings.model_validate(agent),
-        sealed_headers=agent.sealed_headers,
-        rulebook=rulebook.rules,
-        rulebook_version=rulebook.version,
-        suite=suite,
-        version=new.version,
-        idempotency_key=idempotency_key,
-        request_hash=request_hash,
-        status=RunStatus.QUEUED,
-        phase=Phase.PROBE,
+    return _create(session, order(), idempotency_key=idempotency_key, request_hash=request_hash)
+
+
+def launched_with(session: Session, idempotency_key: str | None) -> Run | None:
+    """The run that the key launched. Other launches then wait until this transaction ends."""
+    plans.lock_limits(session)
+    if not idempotency_key:
+        return None
+    return session.scalar(
+        select(Run).filter_by(organisation_id=tenant_of(session), idempotency_key=idempotency_key)
     )
-    frozen = [
-        _freeze(run, position, entry, attempts=new.attempts)
-        for position, entry in enumerate(lineup.entries, start=PROBE_POSITION + 1)
-    ]
-    meter.count_run(session, run.id, conversations=sum(row.attempts for row in frozen))
-    session.add(run)
-    session.flush()
-    session.add_all([_freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
-    advance(session, run.id)
-    return run
+
+
+def estimate(session: Session, new: NewRun) -> Estimate:
+    """What `launch` would run. Nothing is stored or counted."""
+    order = _order(session, new)
+    rulebook = agents.current_rulebook(session, agents.get_agent(session, order.agent_id))
+    entries = line_up(order.scenarios, rulebook.rules, now=datetime.now(UTC)).entries
+    running = [entry for entry in entries if not entry.skip_reason]
+    return Estimate(
+        scenarios=len(running),
+        conversations=len(running) * order.attempts,
+        controls=[entry.scenario.title for entry in running if entry.control],
+        skipped=[
+            Skipped(scenario=it.scenario.slug, title=it.scenario.title, reason=it.skip_reason)
+            for it in entries
+            if it.skip_reason
+        ],
+    )
 
 
 def stop(session: Session, run_id: UUID) -> Run:
@@ -85,6 +111,8 @@ def stop(session: Session, run_id: UUID) -> Run:
     run = get_or_404(session, Run, run_id, lock=True)
     if run.finished_at:
         return run
+    if not run.stopping:
+        audit.record(session, "run.stopped", session.get_one(Agent, run.agent_id).name, run=run.id)
     run.stopping = True
     still_open = update(Attempt).where(
         Attempt.run_id == run.id, Attempt.status != AttemptStatus.FINISHED
@@ -105,14 +133,66 @@ def stop(session: Session, run_id: UUID) -> Run:
     return run
 
 
-def _launched_with(session: Session, idempotency_key: str, request_hash: bytes) -> Run | None:
-    run = session.scalar(
-        select(Run).filter_by(organisation_id=tenant_of(session), idempotency_key=idempotency_key)
+def _order(session: Session, new: NewRun) -> Order:
+    agent = agents.get_agent(session, new.agent_id)
+    suite = None if new.scenarios else suites.find_suite(session, new.suite or DEFAULT_SUITE)
+    return Order(
+        agent_id=agent.id,
+        scenarios=suites.scenarios_named(suite.scenarios if suite else new.scenarios or ()),
+        attempts=new.attempts,
+        version=new.version,
+        suite=suite.slug if suite else None,
+        saved_suite_name=suite.name if suite and not suite.built_in else None,
     )
-    if run and run.request_hash != request_hash:
-        raise IdempotencyKeyReused(
-            "This Idempotency-Key has already launched a different run. Use a new key."
-        )
+
+
+def _create(
+    session: Session, order: Order, *, idempotency_key: str | None, request_hash: bytes
+) -> Run:
+    agent = agents.get_agent(session, order.agent_id)
+    rulebook = agents.current_rulebook(session, agent)
+    lineup = line_up(order.scenarios, rulebook.rules, now=datetime.now(UTC))
+    if lineup.probe is None:
+        message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
+        raise InvalidInput(Mistake("suite" if order.suite else "scenarios", message))
+    run = Run(
+        id=uuid4(),
+        organisation_id=tenant_of(session),
+        agent_id=agent.id,
+        agent_settings=AgentSettings.model_validate(agent),
+        sealed_headers=agent.sealed_headers,
+        rulebook=rulebook.rules,
+        rulebook_version=rulebook.version,
+        suite=order.suite,
+        saved_suite_name=order.saved_suite_name,
+        rerun_of=order.rerun_of,
+        partial=order.partial,
+        version=order.version,
+        idempotency_key=idempotency_key,
+        request_hash=request_hash,
+        status=RunStatus.QUEUED,
+        phase=Phase.PROBE,
+    )
+    frozen = [
+        _freeze(run, position, entry, attempts=order.attempts)
+        for position, entry in enumerate(lineup.entries, start=PROBE_POSITION + 1)
+    ]
+    conversations = sum(row.attempts for row in frozen)
+    meter.count_run(session, run.id, conversations=conversations)
+    audit.record(
+        session,
+        "run.launched",
+        agent.name,
+        run=run.id,
+        suite=run.suite,
+        version=run.version,
+        conversations=conversations,
+        rerun_of=run.rerun_of,
+    )
+    session.add(run)
+    session.flush()
+    session.add_all([_freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
+    advance(session, run.id)
     return run
 
 

@@ -1,0 +1,202 @@
+"""The forms that launch a run: a new one, or a repeat."""
+
+import json
+from contextlib import suppress
+from uuid import UUID, uuid4
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ValidationError
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from tillproof.accounts.access import Caller
+from tillproof.accounts.auth import MayRun
+from tillproof.accounts.models import Scope
+from tillproof.agents import service as agents
+from tillproof.agents.models import Agent
+from tillproof.agents.schemas import AgentOut, Policy
+from tillproof.billing import meter
+from tillproof.core.documents import Mistake
+from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
+from tillproof.infra.database import tenant_of
+from tillproof.infra.errors import InvalidInput, NotFound
+from tillproof.infra.fields import Input, Label
+from tillproof.infra.forms import Form, Submitted
+from tillproof.infra.pages import redirect, render
+from tillproof.infra.secrets import digest
+from tillproof.runs import dispatch, reruns, results, service
+from tillproof.runs.models import Run
+from tillproof.runs.schemas import DEFAULT_ATTEMPTS, Estimate, NewRun, Repeat, Rerun
+from tillproof.suites import service as suites
+from tillproof.suites.schemas import NewSuite
+
+router = APIRouter()
+# Stands for the template picker among the suites. No slug can be this.
+_PICKER = "*"
+_LAUNCH_FIELDS = ("agent", "suite", "scenarios", "save_as", "attempts", "version")
+
+
+class _Extras(Input):
+    agent: UUID
+    save_as: Label | None = None
+
+
+@router.get("/runs/new")
+def new_run_page(request: Request, caller: MayRun, form: Submitted) -> Response:
+    return _new_run_page(request, caller, form)
+
+
+@router.post("/runs/new")
+def launch_run(request: Request, caller: MayRun, form: Submitted) -> Response:
+    run = None
+    if not form.checked("estimate"):
+        with form, caller.session() as session:
+            key = _idempotency_key(form, *_LAUNCH_FIELDS)
+            run = service.launched_with(session, key) or _launch(session, caller, form, key)
+    return _started(run) if run else _new_run_page(request, caller, form)
+
+
+@router.get("/runs/{run_id}/rerun")
+def rerun_page(request: Request, caller: MayRun, run_id: UUID, form: Submitted) -> Response:
+    return _rerun_page(request, caller, run_id, form)
+
+
+@router.post("/runs/{run_id}/rerun")
+def rerun(request: Request, caller: MayRun, run_id: UUID, form: Submitted) -> Response:
+    run = None
+    with form, caller.session() as session:
+        reruns.require_repeatable(session, run_id)
+        cleared = form.every("version") and not form.text("version").strip()
+        wanted = form.parse(Rerun, **({"version": None} if cleared else {}))
+        key = _idempotency_key(form, *Rerun.model_fields)
+        run = reruns.launch(session, run_id, wanted, idempotency_key=key)
+    return _started(run) if run else _rerun_page(request, caller, run_id, form)
+
+
+def _started(run: Run) -> Response:
+    dispatch.wake()
+    return redirect(f"/runs/{run.id}")
+
+
+def _idempotency_key(form: Form, *choices: str) -> str | None:
+    """The same form with the same choices is one run. Going back and choosing anew is another."""
+    if not form.text("key"):
+        return None
+    sent = json.dumps([form.every(name) for name in ("key", *choices)])
+    return f"form-{digest(sent).hex()}"
+
+
+def _new_run(form: Form, agent_id: UUID) -> NewRun:
+    if _suite(form) == _PICKER:
+        return form.parse(NewRun, agent_id=agent_id, suite=None, scenarios=form.every("scenarios"))
+    return form.parse(NewRun, agent_id=agent_id, scenarios=None)
+
+
+def _suite(form: Form) -> str:
+    return form.text("suite") or (_PICKER if form.every("scenarios") else DEFAULT_SUITE)
+
+
+def _launch(session: Session, caller: Caller, form: Form, key: str | None) -> Run:
+    extras = form.parse(_Extras)
+    try:
+        agent = agents.get_agent(session, extras.agent)
+    except NotFound:
+        raise InvalidInput(Mistake("agent", "That agent is not here; choose another")) from None
+    new = _new_run(form, agent.id)
+    if not agent.rulebook_confirmed:
+        if form.text("confirmed") != f"{agent.id} {agent.rulebook_version}":
+            raise InvalidInput(Mistake("confirmed", "Read the rulebook, then confirm or edit it"))
+        caller.require(Scope.CONFIGURE)
+        agents.confirm_rulebook(session, agent.id, version=agent.rulebook_version)
+    if new.scenarios and extras.save_as:
+        caller.require(Scope.CONFIGURE)
+        try:
+            suite = suites.create_suite(
+                session, NewSuite(name=extras.save_as, scenarios=new.scenarios)
+            )
+        except suites.SuiteTaken as taken:
+            raise InvalidInput(Mistake("save_as", str(taken))) from None
+        new = new.model_copy(update={"suite": suite.slug, "scenarios": None})
+    return service.launch(session, new, idempotency_key=key)
+
+
+def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
+    with caller.session() as session:
+        known = _agents_last_run_first(session)
+        if not known:
+            return render(request, "runs/no_agent.html", status=sent.status)
+        agent = next((it for it in known if str(it.id) == sent.text("agent")), known[0])
+        usage = meter.usage(session)
+        form = _filled(sent, agent=agent.id, suite=_suite(sent))
+        estimate = _estimate(session, form, agent.id)
+        if not sent.every("attempts"):
+            room = usage.conversations_per_run // max(1, estimate.scenarios if estimate else 1)
+            form = _filled(form, attempts=max(1, min(DEFAULT_ATTEMPTS, room)))
+            estimate = _estimate(session, form, agent.id)
+        policy = Policy(rules=agents.current_rulebook(session, agent).rules)
+        all_suites = suites.list_suites(session)
+    if sent.text("agent") not in ("", str(agent.id)):
+        form.errors.setdefault("agent", "That agent is not here; choose another")
+    if form.text("suite") not in (_PICKER, *(suite.slug for suite in all_suites)):
+        form.errors["suite"] = "That suite is not here; choose another"
+    return render(
+        request,
+        "runs/new.html",
+        status=form.status,
+        form=form,
+        key=sent.text("key") or uuid4(),
+        agents=sorted(((it.id, it.name) for it in known), key=lambda it: it[1].casefold()),
+        agent=AgentOut.model_validate(agent),
+        policy=policy,
+        suites=all_suites,
+        picker=_PICKER,
+        catalogue=suites.catalogue(),
+        estimate=estimate,
+        usage=usage,
+    )
+
+
+def _filled(sent: Form, **values: object) -> Form:
+    kept = {name: sent.every(name) for name in (*_LAUNCH_FIELDS, "confirmed", "repeat")}
+    form = Form(kept | values)
+    form.errors, form.status = sent.errors, sent.status
+    return form
+
+
+def _estimate(session: Session, form: Form, agent_id: UUID) -> Estimate | None:
+    """None while the choices do not make a run."""
+    with suppress(ValidationError, InvalidInput):
+        return service.estimate(session, _new_run(_filled(form, version=None), agent_id))
+    return None
+
+
+def _agents_last_run_first(session: Session) -> list[Agent]:
+    """Adding an agent counts as a run of it, since that is most likely the one that is wanted."""
+    last_run = select(func.max(Run.created_at)).where(Run.agent_id == Agent.id).scalar_subquery()
+    query = select(Agent).filter_by(organisation_id=tenant_of(session), deleted_at=None)
+    return list(session.scalars(query.order_by(func.coalesce(last_run, Agent.created_at).desc())))
+
+
+def _rerun_page(request: Request, caller: Caller, run_id: UUID, sent: Form) -> Response:
+    with caller.session() as session:
+        reruns.require_repeatable(session, run_id)
+        run = results.get_run(session, run_id)
+        attempts = reruns.attempts_of(session, run_id)
+        usage = meter.usage(session)
+    sizes = {repeat: len(reruns.repeated(run, repeat)) for repeat in Repeat}
+    defaults = {
+        "repeat": next((repeat for repeat in Repeat if sizes[repeat]), Repeat.ALL),
+        "attempts": attempts,
+        "version": run.version,
+    }
+    form = _filled(sent, **{name: it for name, it in defaults.items() if not sent.every(name)})
+    return render(
+        request,
+        "runs/rerun.html",
+        status=form.status,
+        form=form,
+        key=sent.text("key") or uuid4(),
+        run=run,
+        sizes=sizes,
+        usage=usage,
+    )
