@@ -60,7 +60,7 @@ class WebhookChanges(Input):
 
 class WebhookOut(Output):
     id: UUID
-    url: str = Field(validation_alias="abridged_url")
+    url: str
     """Abridged, since a URL may be a secret."""
     description: str | None
     events: list[EventType] | None

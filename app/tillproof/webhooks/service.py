@@ -43,12 +43,12 @@ def create_webhook(session: Session, new: NewWebhook) -> WebhookWithSecret:
 
 
 def get_webhook(session: Session, webhook_id: UUID) -> WebhookOut:
-    return WebhookOut.model_validate(get_or_404(session, Webhook, webhook_id))
+    return _shown(get_or_404(session, Webhook, webhook_id))
 
 
 def list_webhooks(session: Session, paging: Paging) -> Page[WebhookOut]:
     webhooks, cursor = newest_first(session, Webhook, select(Webhook), paging)
-    return Page(data=[WebhookOut.model_validate(it) for it in webhooks], next_cursor=cursor)
+    return Page(data=[_shown(it) for it in webhooks], next_cursor=cursor)
 
 
 def change_webhook(session: Session, webhook_id: UUID, changes: WebhookChanges) -> WebhookOut:
@@ -72,7 +72,7 @@ def change_webhook(session: Session, webhook_id: UUID, changes: WebhookChanges) 
     if enabling or changes.url or "format" in changed:
         webhook.failing_since = None
         history.start_afresh(session, webhook, Delivery.status == DeliveryStatus.PENDING)
-    return WebhookOut.model_validate(webhook)
+    return _shown(webhook)
 
 
 def disable(session: Session, webhook: Webhook, reason: DisabledReason) -> None:
@@ -102,6 +102,10 @@ def _settings_of(webhook: Webhook) -> dict[str, str]:
     }
 
 
+def _shown(webhook: Webhook) -> WebhookOut:
+    stored = {field: getattr(webhook, field) for field in WebhookOut.model_fields.keys() - {"url"}}
+    return WebhookOut(**stored, url=webhook.abridged_url)
+
+
 def _with_secret(webhook: Webhook, secret: str) -> WebhookWithSecret:
-    shown = dict(WebhookOut.model_validate(webhook), secret=secret)
-    return WebhookWithSecret.model_validate(shown, by_name=True)
+    return WebhookWithSecret(**dict(_shown(webhook)), secret=secret)
