@@ -1,6 +1,7 @@
 """Mail. It is stored with the change that causes it, and the scheduler sends it."""
 
 import logging
+import re
 import smtplib
 import ssl
 import sys
@@ -23,6 +24,9 @@ from tillproof.infra.tables import Base, CreatedAt, Id
 _TIMEOUT_SECONDS = 20
 # The first is longer than a send should take, since it also keeps other schedulers off the letter.
 _WAITS = [timedelta(minutes=minutes) for minutes in (2, 2, 5, 15, 30, 60, 120, 240, 480)]
+_LONGEST_LINE = 998
+# Control characters could drive the console that mail is printed in; half a character has no UTF-8.
+_UNSENDABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +55,8 @@ _LETTER = TypeAdapter(_Letter)
 def send(session: Session, *, to: str, subject: str, text: str) -> None:
     """Send plain text, if the transaction commits."""
     # A header would decode "=?…?=" in a user's words, and could come out with a line break.
-    letter = _Letter(to, " ".join(subject.split()).replace("=?", "= ?"), text)
+    subject = " ".join(_harmless(subject).split()).replace("=?", "= ?")
+    letter = _Letter(to, subject, _harmless(text))
     sealed = encrypt(_LETTER.dump_json(letter), organisation_id=NO_ORGANISATION)
     session.add(OutgoingMail(sealed=sealed))
 
@@ -65,13 +70,19 @@ def deliver_due() -> None:
     while row := _claim():
         try:
             _deliver(row)
-        except (OSError, Misconfigured) as error:
+        except (OSError, ValueError, Misconfigured) as error:
             again = row.tries <= len(_WAITS) and not _is_refused_for_good(error)
-            log.warning("Mail %s failed, %s: %r", row.id, "for now" if again else "for good", error)
+            until = "for now" if again else "for good"
+            # Not the error's repr: that of an encoding error quotes the SMTP password.
+            log.warning("Mail %s failed %s: %s: %s", row.id, until, type(error).__name__, error)
             if again:
                 continue
         with shared_session() as session:
             session.execute(delete(OutgoingMail).filter_by(id=row.id))
+
+
+def _harmless(text: str) -> str:
+    return _UNSENDABLE.sub(" ", text)
 
 
 def _claim() -> OutgoingMail | None:
@@ -99,7 +110,9 @@ def _deliver(row: OutgoingMail) -> None:
     message["Date"] = format_datetime(row.created_at)
     message["Message-ID"] = f"<{row.id}@{parseaddr(sender)[1].rpartition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"
-    message.set_content(letter.text, cte="quoted-printable")
+    # Left as it is where SMTP allows, so that a link can be copied even from the raw message.
+    plain = letter.text.isascii() and max(map(len, letter.text.split("\n"))) < _LONGEST_LINE
+    message.set_content(letter.text, cte="7bit" if plain else "quoted-printable")
     _post(message, url.get_secret_value())
 
 
