@@ -1,7 +1,11 @@
 import httpx
 import pytest
 
+from tests.harness.people import new_email
 from tests.harness.service import at_once, owner_connection
+from tillproof.accounts import sign_in
+from tillproof.accounts.service import user_with
+from tillproof.infra.database import shared_session
 
 
 def change(service, org, statement):
@@ -53,3 +57,19 @@ def test_a_cookie_does_not_open_the_api(org, visitor):
 
 def test_someone_with_a_link_can_see_their_account(org, person):
     assert org.owner_email in person(org).get("/account").text
+
+
+def test_a_spent_link_offers_the_form_but_lets_its_user_through(org, person):
+    first, second = person(), person()
+    assert first.get(org.login_url).headers["Location"] == "/runs"
+    assert first.get(org.login_url).headers["Location"] == "/runs"
+    refused = second.get(org.login_url)
+    assert refused.status_code == 401
+    assert "used already" in refused.text
+    assert 'name="password"' in refused.text
+
+
+def test_a_link_signs_in_someone_without_an_organisation(visitor):
+    with shared_session() as session:
+        link = sign_in.link_for(session, user_with(session, new_email()).id)
+    assert visitor.open(link).url.path == "/organisations/new"

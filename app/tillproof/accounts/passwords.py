@@ -19,8 +19,9 @@ SHORTEST, LONGEST = 10, 256
 _FEWEST_DIFFERENT = 4
 _WAIT_SECONDS = 10
 
-_hasher = PasswordHasher()
-# Each hash takes 64 MiB, so a crowd must queue or the process would run out of memory.
+# One lane, since this process also serves sandboxes, which must not wait for a processor.
+_hasher = PasswordHasher(time_cost=2, memory_cost=32 * 1024, parallelism=1)
+# Each hash takes 32 MiB, so a crowd must queue or the process would run out of memory.
 _turns = threading.BoundedSemaphore(4)
 
 

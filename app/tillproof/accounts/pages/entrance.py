@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import Depends, Request, Response
 
-from tillproof.accounts import passwords, throttles
+from tillproof.accounts import oidc, passwords, throttles
 from tillproof.infra import mail
 from tillproof.infra.forms import Form
 from tillproof.infra.pages import render
@@ -22,7 +22,7 @@ def show(request: Request, name: str, form: Form, **context: Any) -> Response:
         form=form,
         shortest_password=passwords.SHORTEST,
         sign_up_is_open=settings().open_sign_up,
-        provider=settings().oidc_name if settings().oidc_issuer else None,
+        provider=settings().oidc_name if oidc.is_offered() else None,
         mail_is_printed=mail.is_printed(),
         **context,
     )

@@ -52,16 +52,22 @@ def resend_sign_up(secret: BrowserSecret = "") -> Response:
 
 
 @router.get("/confirm")
-def confirm_page(request: Request, form: Submitted, secret: BrowserSecret = "") -> Response:
+def confirm_page(
+    request: Request, viewer: Visitor, form: Submitted, secret: BrowserSecret = ""
+) -> Response:
     """Only shows the button that confirms, since mail scanners open links too."""
     with form, shared_session() as session:
         claim = sign_up.claim(session, form.text("token"), browser=secret)
         return show(request, "confirm", form, claim=claim)
+    if viewer:
+        return redirect(browser.HOME, f"That link is spent. You are signed in as {viewer.email}.")
     return show(request, "sign_in", form)
 
 
 @router.post("/confirm", dependencies=COUNTED)
-def confirm_sign_up(request: Request, form: Submitted, secret: BrowserSecret = "") -> Response:
+def confirm_sign_up(
+    request: Request, viewer: Visitor, form: Submitted, secret: BrowserSecret = ""
+) -> Response:
     with form:
         with shared_session() as session:
             claim = sign_up.claim(session, form.text("token"), browser=secret)
@@ -70,7 +76,7 @@ def confirm_sign_up(request: Request, form: Submitted, secret: BrowserSecret = "
             user = sign_up.confirm(session, claim, password=form.text("password"), plan=FREE_PLAN)
             notice = "Your address is confirmed. Welcome to Tillproof."
             return browser.enter(session, request, user.id, organisation_id=new_id, notice=notice)
-    return confirm_page(request, form, secret)
+    return confirm_page(request, viewer, form, secret)
 
 
 def _to_the_mailbox(secret: str, *, mailed: bool, notice: str | None = None) -> Response:
