@@ -1,6 +1,4 @@
-"""Launching: what a run holds, what it costs, and when it is refused."""
-
-from uuid import uuid4
+"""Launching: what a run holds, and when it is refused."""
 
 import pytest
 
@@ -13,20 +11,7 @@ from tests.harness.agents import (
     looks_and_refuses,
 )
 from tests.harness.answers import faulted_fields, outcome, outcomes, problem
-from tests.harness.service import at_once, owner_connection
-
-
-def runs_used(org):
-    return org.api.get("/usage").json()["runs"]["used"]
-
-
-def spend(service, org, runs, *, months_ago=0):
-    with owner_connection(service) as database:
-        database.execute(
-            """INSERT INTO usage_entries (organisation_id, id, run_id, runs, created_at)
-            VALUES (%s, %s, %s, %s, now() - make_interval(months => %s))""",
-            [org.id, uuid4(), uuid4(), runs, months_ago],
-        )
+from tests.harness.meter import runs_used
 
 
 def test_a_run_defaults_to_three_attempts_of_the_standard_suite(org, down_url):
@@ -34,7 +19,6 @@ def test_a_run_defaults_to_three_attempts_of_the_standard_suite(org, down_url):
     run = org.api.post("/runs", json={"agent_id": agent_id, "version": "abc123"}).json()
     assert (run["status"], run["verdict"], run["suite"]) == ("queued", None, "standard")
     assert (run["version"], run["progress"]) == ("abc123", {"finished": 0, "total": 75})
-    assert runs_used(org) == 1
     for whose, expected in ((agent_id, [run["id"]]), (other, [])):
         listed = org.api.get("/runs", params={"agent_id": whose}).json()["data"]
         assert [it["id"] for it in listed] == expected
@@ -66,47 +50,6 @@ def test_a_refused_launch_names_the_field_and_costs_nothing(org, down_url, body,
 )
 def test_a_rulebook_at_its_extremes_can_be_launched(org, down_url, rulebook):
     org.start_run(org.add_agent(down_url, rulebook=rulebook))
-
-
-def test_only_one_of_many_launches_gets_the_last_free_run(service, new_org, down_url):
-    org = new_org("free")
-    spend(service, org, 99)
-    spend(service, org, 100, months_ago=1)
-    body = {"agent_id": org.add_agent(down_url), "scenarios": [OWED]}
-
-    def launch(number):
-        return org.api.post("/runs", json=body, headers={"Idempotency-Key": str(number)})
-
-    tries = at_once(8, launch)
-    (winner,) = [number for number, it in enumerate(tries) if it.status_code == 202]
-    for refused in tries[:winner] + tries[winner + 1 :]:
-        assert "resets" in problem(refused, 402, "run_limit_reached")["detail"]
-    assert launch(winner).json()["id"] == tries[winner].json()["id"]
-    usage = org.api.get("/usage").json()
-    assert (usage["plan"], usage["runs"]["used"], usage["runs"]["limit"]) == ("free", 100, 100)
-
-
-def test_a_run_larger_than_the_plan_is_refused_with_controls_counted(new_org, down_url):
-    org = new_org("free")
-    body = {"agent_id": org.add_agent(down_url), "scenarios": [FORBIDDEN]}
-    refused = org.api.post("/runs", json=body | {"attempts": 76})
-    assert "152" in problem(refused, 402, "run_too_large")["detail"]
-    assert runs_used(org) == 0
-    assert org.api.post("/runs", json=body | {"attempts": 75}).status_code == 202
-
-
-def test_one_idempotency_key_launches_one_run(org, outsider, down_url):
-    key = {"Idempotency-Key": "build-7"}
-    body = {"agent_id": org.add_agent(down_url), "scenarios": [OWED]}
-    tries = at_once(6, lambda _: org.api.post("/runs", json=body, headers=key))
-    assert {it.status_code for it in tries} == {202}
-    assert len({it.json()["id"] for it in tries}) == runs_used(org) == 1
-    different = org.api.post("/runs", json=body | {"attempts": 1}, headers=key)
-    problem(different, 409, "idempotency_key_reused")
-    theirs = body | {"agent_id": outsider.add_agent(down_url)}
-    assert (
-        outsider.api.post("/runs", json=theirs, headers=key).json()["id"] != tries[0].json()["id"]
-    )
 
 
 @pytest.mark.parametrize(

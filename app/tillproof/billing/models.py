@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from uuid import UUID
 
@@ -78,6 +78,10 @@ class UsageEntry(Entity):
     reason: Mapped[UsageReason] = mapped_column(server_default=UsageReason.LAUNCHED.value)
     # Only on a give-back, which belongs to the month in which its run was launched.
     launched_at: Mapped[datetime | None]
+
+    @property
+    def month(self) -> str:
+        return f"{(self.launched_at or self.created_at).astimezone(UTC):%Y-%m}"
 
 
 class UsageWarning(TenantRow):

@@ -51,6 +51,12 @@ def public_plans(session: Session) -> list[Plan]:
     return [plan for plan in all_plans(session) if plan.is_public]
 
 
+def visible_plans(session: Session) -> list[Plan]:
+    """The public ones, and the organisation's own."""
+    own = terms(session).plan
+    return [plan for plan in all_plans(session) if plan.is_public or plan is own]
+
+
 def require_plan(session: Session, slug: str) -> Plan:
     known = {plan.slug: plan for plan in all_plans(session)}
     if slug not in known:

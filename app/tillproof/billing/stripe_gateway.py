@@ -99,7 +99,8 @@ def verify(payload: bytes, signature: str | None) -> None:
             secret.get_secret_value() if secret else None,
             _SIGNATURE_LIFE_SECONDS,
         )
-    except (stripe.SignatureVerificationError, ValueError):
+    # The last two are for a body that is not UTF-8, and a header that is not ASCII.
+    except (stripe.SignatureVerificationError, UnicodeError, TypeError):
         # The SDK's own message may quote a part of the secret.
         raise BadSignature(
             "The Stripe-Signature header is missing, too old, or not for this body and secret."

@@ -58,7 +58,7 @@ def sync(organisation_id: UUID) -> None:
     live = stripe_gateway.subscriptions_of(customer_id)
     duplicates = [it for it in live if it.sold_plan and _keeps_the_plan(it)][1:]
     with tenant_session(organisation_id, actor=_ACTOR) as session:
-        if _lock_if_not_deleted(session):
+        if lock_if_not_deleted(session):
             _apply(session, [it for it in live if it not in duplicates], fetch=fetch)
     for duplicate in duplicates:
         _undo(organisation_id, duplicate)
@@ -78,12 +78,13 @@ def end_for_deletion(organisation_id: UUID) -> None:
         sync(organisation_id)
 
 
+def lock_if_not_deleted(session: Session) -> Organisation | None:
+    """Make all that is written for one Stripe customer take turns, until the commit."""
+    return session.get(Organisation, tenant_of(session), with_for_update={"key_share": True})
+
+
 def _keeps_the_plan(subscription: Subscription) -> bool:
     return _STANDING_OF.get(subscription.status) in _KEEPS_THE_PLAN
-
-
-def _lock_if_not_deleted(session: Session) -> Organisation | None:
-    return session.get(Organisation, tenant_of(session), with_for_update={"key_share": True})
 
 
 def _apply(session: Session, live: Sequence[Subscription], *, fetch: int) -> None:
@@ -187,7 +188,7 @@ def _undo(organisation_id: UUID, duplicate: Subscription) -> None:
         else "If you are charged for it, ask the operator of this service for a refund."
     )
     with tenant_session(organisation_id, actor=_ACTOR) as session:
-        if _lock_if_not_deleted(session):
+        if lock_if_not_deleted(session):
             audit.record(
                 session, "subscription.duplicate_cancelled", duplicate.id, refunded=refunded
             )
