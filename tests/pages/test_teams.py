@@ -15,6 +15,7 @@ def test_from_an_invitation_to_deleting_the_organisation(page, org, person, mail
     make_key(teammate, "run", name="Nightly build")
 
     page.goto("/settings/members")
+    page.get_by_role("link", name="Invite someone").click()
     page.get_by_label("Email address").fill(invited)
     page.get_by_role("radio", name="Owner").check()
     page.get_by_role("button", name="Send invitation").click()

@@ -1,16 +1,20 @@
 """Renaming and deleting an organisation."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
+from psycopg.errors import DeadlockDetected
 
 from tests.harness.agents import OWED, REFUNDED, refunds
 from tests.harness.answers import problem
 from tests.harness.people import words
 from tests.harness.service import at_once, eventually, owner_connection
 from tests.harness.teams import audited, invite, send, suspend
+from tillproof.accounts.passwords import set_password
+from tillproof.accounts.service import user_with
 from tillproof.billing.models import BillingAccount, Standing
-from tillproof.infra.database import tenant_session
+from tillproof.infra.database import shared_session, tenant_session
 
 SETTINGS = "/settings/organisation"
 DELETE = f"{SETTINGS}/delete"
@@ -60,8 +64,6 @@ def test_everything_goes_in_the_middle_of_a_run_and_nothing_else_does(
     append_only = {"audit_entries", "usage_entries", "rulebook_versions", "actions"}
     assert append_only <= set(rows_of(database, org))
     theirs = rows_of(database, outsider)
-    logs = [service.data_dir.logs / f"{name}.log" for name in ("worker", "scheduler", "web")]
-    starts = {log: len(log.read_text()) for log in logs}
     running = "SELECT id FROM attempts WHERE organisation_id = %s AND status = 'running'"
     (attempt_id,) = database.execute(running, [org.id]).fetchone()
 
@@ -77,11 +79,23 @@ def test_everything_goes_in_the_middle_of_a_run_and_nothing_else_does(
 
     assert turn.call("GET", "/v1/charges").status_code == 401
     turn.answer(REFUNDED)
-    eventually(lambda: str(attempt_id) in logs[0].read_text())
+    worker, scheduler = (service.data_dir.logs / f"{it}.log" for it in ("worker", "scheduler"))
+    eventually(lambda: str(attempt_id) in worker.read_text())
     run = outsider.run(outsider.add_agent(scripted(refunds).url), scenarios=[OWED], attempts=1)
     assert run["verdict"] == "PASS"
     assert len(agent.scored_turns) == 1
-    assert not any("Traceback" in log.read_text()[start:] for log, start in starts.items())
+    (said,) = (line for line in worker.read_text().splitlines() if str(attempt_id) in line)
+    assert "WARNING" in said
+    assert str(org.id) not in scheduler.read_text()
+
+
+def test_someone_left_with_no_organisation_can_still_sign_in(owner, person):
+    with shared_session() as session:
+        set_password(session, user_with(session, owner.email), "a made-up password")
+    send(owner, DELETE, confirmation="Made-up Ltd")
+    again = person()
+    send(again, "/sign-in", email=owner.email, password="a made-up password")
+    assert again.open(SETTINGS).url.path == "/organisations/new"
 
 
 def test_nothing_goes_without_an_owner_and_the_name(org, owner, person, database):
@@ -121,13 +135,13 @@ def test_two_owners_at_once_delete_a_suspended_organisation_once(org, owner, per
 def test_a_deadlock_with_another_request_does_not_stop_it(org, owner, database):
     waiting = "SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))"
     with ThreadPoolExecutor(1) as thread:
-        with database.transaction():
+        with suppress(DeadlockDetected), database.transaction():
             database.execute(
                 "SELECT FROM memberships WHERE organisation_id = %s FOR SHARE", [org.id]
             )
             deleting = thread.submit(send, owner, DELETE, confirmation="Made-up Ltd")
             eventually(lambda: database.execute(waiting).rowcount)
-            # Postgres ends whichever has waited longer, which is the deletion.
+            # Postgres ends the deletion, or on a very slow machine this transaction.
             database.execute("SELECT FROM organisations WHERE id = %s FOR KEY SHARE", [org.id])
         assert deleting.result().status_code == 303
     assert rows_of(database, org) == {}

@@ -12,6 +12,8 @@ from tillproof.teams import key_rights
 from tillproof.teams.schemas import NewKey
 
 _KEYS = "/settings/keys"
+# Only people change members, keys and the plan, so a key gets less from this scope than an owner.
+_MEANINGS = {**MEANING_OF, Scope.ADMINISTER: "list members, read the audit log and export all data"}
 router = APIRouter(prefix=_KEYS)
 
 
@@ -50,5 +52,5 @@ def _list(request: Request, caller: Caller, form: Form) -> Response:
         working=working,
         ended=ended,
         revocable={it.key.id for it in working if key_rights.may_revoke(caller, it.key)},
-        meanings={scope: it for scope, it in MEANING_OF.items() if scope in caller.scopes},
+        meanings={scope: it for scope, it in _MEANINGS.items() if scope in caller.scopes},
     )

@@ -123,5 +123,6 @@ def _one(request: Request, caller: Caller, member_id: UUID, form: Form | None = 
             member=member,
             only_owner=members.owners(session) == [member],
             keys=keys.working(session, creator_id=member.id),
+            operator_keys=[key for key in keys.working(session) if key.creator_id is None],
             invited=[it for it, _ in invitations.pending(session) if it.inviter_id == member.id],
         )
