@@ -81,7 +81,7 @@ def test_a_redirect_is_a_failure_and_is_not_followed(endpoint):
 
 
 def test_a_success_may_have_a_long_body(endpoint):
-    hook = endpoint(Response("x" * 1_500_000))
+    hook = endpoint(Response("x" * 3_000_000))
     delivery = hook.tried(hook.send_test())
     assert (delivery["status"], len(delivery["tries"][0]["excerpt"])) == ("delivered", 300)
 

@@ -112,7 +112,7 @@ def describe_refusal(host: str) -> str:
 
 def _check_host(host: str, policy: AddressPolicy) -> None:
     if not host:
-        raise ValueError("The URL must name a host, as in https://agent.example.com/chat.")
+        raise ValueError("The URL must name a host, as in https://example.com/path.")
     if "%" not in host and (address := literal_address(host)) is not None:
         if not policy.permits(address):
             raise ValueError(describe_refusal(host))

@@ -5,8 +5,8 @@ import ssl
 import time
 import urllib.request
 import zlib
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPResponse
@@ -27,7 +27,7 @@ from tillproof.infra.outbound.call import Call
 from tillproof.infra.outbound.errors import Failure, OutboundError
 from tillproof.infra.outbound.network import Stream, connect, resolve, secure, shared_ssl_context
 
-__all__ = ["Failure", "OutboundClient", "OutboundError", "OutboundResponse"]
+__all__ = ["Failure", "OutboundClient", "OutboundError", "OutboundResponse", "OutboundStream"]
 
 # A request that crosses the server's close cannot be told from one that it acted on, and is not
 # sent again. So connections go well before the shortest common idle limit (Gunicorn's 2 s).
@@ -46,6 +46,15 @@ class OutboundResponse:
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+
+@dataclass(frozen=True)
+class OutboundStream:
+    """A response whose body is still coming. Reading `chunks` may raise `OutboundError`."""
+
+    status: int
+    headers: Mapping[str, str]
+    chunks: Iterator[bytes]
 
 
 class OutboundClient:
@@ -88,6 +97,28 @@ class OutboundClient:
         `timeout_seconds` covers everything from the name lookup to the last byte, and `max_bytes`
         caps the body after decompression. A URL or header that cannot be sent is `BLOCKED`.
         """
+        with self.stream(
+            method,
+            url,
+            headers=headers,
+            content=content,
+            timeout_seconds=timeout_seconds,
+            max_bytes=max_bytes,
+        ) as response:
+            return OutboundResponse(response.status, response.headers, b"".join(response.chunks))
+
+    @contextmanager
+    def stream(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str],
+        content: bytes | None,
+        timeout_seconds: float,
+        max_bytes: int = 1_000_000,
+    ) -> Iterator[OutboundStream]:
+        """Like `request`, under the same limits, but hands over the body as it comes."""
         deadline = time.monotonic() + timeout_seconds
         try:
             target = parse_url(url, self._policy)
@@ -95,12 +126,23 @@ class OutboundClient:
         except ValueError as error:
             raise OutboundError(Failure.BLOCKED, str(error), may_have_arrived=False) from None
         call = Call(target.netloc.decode("ascii"), timeout_seconds, deadline)
+        with self._explaining(call):
+            response = self._connection(request, call).handle_request(request)
+        with closing(response):
+            received = httpx.Headers(response.headers, encoding="latin-1")
+            self._keep_cookies(target, received)
+
+            def chunks() -> Generator[bytes]:
+                with self._explaining(call):
+                    yield from read_body(response.iter_stream(), received, max_bytes, call)
+
+            with closing(chunks()) as body:
+                yield OutboundStream(response.status, received, body)
+
+    @contextmanager
+    def _explaining(self, call: Call) -> Iterator[None]:
         try:
-            with closing(self._connection(request, call).handle_request(request)) as response:
-                received = httpx.Headers(response.headers, encoding="latin-1")
-                self._keep_cookies(target, received)
-                body = read_body(response.iter_stream(), received, max_bytes, call)
-                return OutboundResponse(response.status, received, body)
+            yield
         except (OSError, httpcore.ProtocolError, zlib.error) as error:
             self.close()
             # The parser's messages quote the bytes that it saw, so the cause is left out.

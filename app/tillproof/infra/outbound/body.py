@@ -9,9 +9,18 @@ from tillproof.infra.outbound.call import Call
 from tillproof.infra.outbound.errors import Failure
 
 
-def read_body(chunks: Iterable[bytes], headers: httpx.Headers, max_bytes: int, call: Call) -> bytes:
-    """Return the decompressed body, or raise if it is over `max_bytes`."""
-    return _join(_decode(chunks, headers, max_bytes, call), max_bytes, call)
+def read_body(
+    chunks: Iterable[bytes], headers: httpx.Headers, max_bytes: int, call: Call
+) -> Iterator[bytes]:
+    """Yield the decompressed body up to `max_bytes`, and raise if there is more."""
+    left = max_bytes
+    for chunk in _decode(chunks, headers, max_bytes, call):
+        yield chunk[:left]
+        if (left := left - len(chunk)) < 0:
+            raise call.error(
+                Failure.TOO_LARGE,
+                f"The response of {call.peer} is over {max_bytes:,} bytes. Send a shorter one.",
+            )
 
 
 def _decode(
@@ -37,15 +46,3 @@ def _decode(
             chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
     if inflater is not None and not inflater.eof:
         raise zlib.error("the stream is cut short")
-
-
-def _join(chunks: Iterable[bytes], max_bytes: int, call: Call) -> bytes:
-    body = bytearray()
-    for chunk in chunks:
-        if len(body) + len(chunk) > max_bytes:
-            raise call.error(
-                Failure.TOO_LARGE,
-                f"The response of {call.peer} is over {max_bytes:,} bytes. Send a shorter one.",
-            )
-        body += chunk
-    return bytes(body)
