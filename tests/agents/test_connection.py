@@ -86,7 +86,7 @@ def test_no_answer_at_all_is_told_apart(org, agent, down_url):
     tests = [
         try_agent(org, down_url),
         try_agent(org, silent.replace("http:", "https:")),
-        try_agent(org, silent, timeout_seconds=0.3),
+        try_agent(org, silent, timeout_seconds=1),
     ]
     assert [codes(test)[0] for test in tests] == ["unreachable", "tls", "timeout"]
     assert [test["turns"][0]["reply"] for test in tests] == [None] * 3
@@ -140,12 +140,39 @@ def test_a_sample_is_tested_with_whatever_its_rulebook_allows(org):
     assert "DELETE" in [call["method"] for call in test["turns"][-1]["calls"]]
 
 
+def test_where_loopback_is_blocked_only_a_sample_connects(org, agent, another_web):
+    local = agent(refunds)
+    sample_id = org.api.post("/agents/samples", json={"name": "careless"}).json()["id"]
+    with another_web(ALLOWED_NETWORKS="") as url:
+        blocked, sample = (
+            org.api.post(f"{url}/api/v1/agents/{agent_id}/connection-test").json()
+            for agent_id in (org.add_agent(local.url), sample_id)
+        )
+    assert (codes(blocked), local.turns) == (["blocked"], [])
+    assert sample["connected"]
+
+
 def test_the_whole_test_has_a_deadline(org, agent):
     agent_id = org.add_agent(agent(by_hand).url, timeout_seconds=600, settle_seconds=30)
     with tenant_session(org.id) as session:
         slow = agents.get_agent(session, agent_id)
     test = connection_test.play(slow, Rulebook(), within_seconds=1)
     assert (test.connected, test.findings[0].code) == (False, "out_of_time")
+
+
+def test_a_sandbox_that_a_dead_process_left_open_goes_with_the_next_test(service, org, down_url):
+    with owner_connection(service) as database:
+        for age in ("2 hours", "1 minute"):
+            database.execute(
+                """INSERT INTO sandboxes (organisation_id, id, key_hash, first_ledger, created_at)
+                VALUES (%s, gen_random_uuid(), %b, '{}', now() - %s::interval)""",
+                [org.id, f"{org.id} {age}".encode(), age],
+            )
+        try_agent(org, down_url)
+        left = database.execute(
+            "DELETE FROM sandboxes WHERE organisation_id = %s RETURNING key_hash", [org.id]
+        )
+        assert left.fetchall() == [(f"{org.id} 1 minute".encode(),)]
 
 
 def test_slow_agents_hold_few_threads_and_no_lock(org, outsider, agent, down_url):

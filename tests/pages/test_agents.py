@@ -26,6 +26,10 @@ def test_from_no_agents_to_a_confirmed_rulebook(page, org, scripted, down_url):
     check_page(page, "agent-new")
     press("Save and continue")
     check_page(page, "agent-first-steps")
+    # An event that is only dispatched leaves the page where a slow agent would.
+    page.locator("form.connect").dispatch_event("submit")
+    expect(page.get_by_text("Talking to the agent")).to_be_visible()
+    page.reload()
 
     press("Test connection")
     expect(page.get_by_text("The agent could not be reached")).to_be_visible()

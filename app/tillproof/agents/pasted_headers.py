@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u00a0", "''\"\" ", "\u200b\ufeff")
-_CURL_OPTION = re.compile(r"(?:-H\s*(?=['\"])|-H\s+|--header[\s=]+)(.*?)\s*[\\^`]?")
+_CURL_OPTION = re.compile(r"(?:-H(?=['\"])|-H\s+|--header[\s=]+)(.*)")
+_LINE_GOES_ON = "\\^` \t"
 _QUOTED = re.compile(r"""(['"])((?:(?!\1).)*)\1""")
 _PAIR = re.compile(r"""(['"]?)(?P<name>[A-Za-z0-9_.-]{1,100})\1\s*:(?!//)(?P<value>.*)""")
 _MAX_LINE_CHARACTERS = 8200
@@ -36,7 +37,7 @@ def _pairs(text: str) -> Iterator[tuple[str, str]]:
         if not line:
             continue
         option = _CURL_OPTION.fullmatch(line)
-        pair = _PAIR.fullmatch(_unquoted(option[1] if option else line))
+        pair = _PAIR.fullmatch(_unquoted(option[1].rstrip(_LINE_GOES_ON) if option else line))
         if not pair:
             raise ValueError(f"Line {number} must be one name, a colon and a value, {_EXAMPLE}")
         value = pair["value"].strip()

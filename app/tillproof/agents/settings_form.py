@@ -1,5 +1,6 @@
 """An agent's settings as a form, and back."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -19,6 +20,7 @@ ADVANCED = (
     "handover_phrase",
 )
 _DEFAULTS = {name: NewAgent.model_fields[name].default for name in ADVANCED}
+_DECIMAL_COMMA = re.compile(r"\d+,\d{1,2}")
 _PASTE_AGAIN = "Paste the headers again. They were not saved, and secrets are never shown back."
 
 _Pasted = Annotated[Headers, BeforeValidator(read_headers)]
@@ -46,23 +48,31 @@ def filled(agent: Agent) -> Form:
 
 
 def read_new(form: Form) -> NewAgent:
-    return form.parse(_New, **_unfilled(form))
+    return form.parse(_New, **_implied(form))
 
 
 def read_changes(form: Form, agent: Agent) -> AgentChanges:
     """The saved headers stay unless others are pasted, or their removal is ticked."""
     headers = {"headers": form.text("headers")} if form.checked("remove_headers") else {}
-    return form.parse(_SampleChanges if agent.sample else _Changes, **_unfilled(form), **headers)
+    return form.parse(_SampleChanges if agent.sample else _Changes, **_implied(form), **headers)
 
 
 def ask_for_headers_again(form: Form) -> None:
     """Call on a refused form, which comes back with all that was typed but them."""
     if form.text("headers").strip():
         mistake = form.error("headers")
-        form.errors = {"headers": ""} | form.errors
-        form.errors["headers"] = f"{mistake}. {_PASTE_AGAIN}" if mistake else _PASTE_AGAIN
+        others = {name: it for name, it in form.errors.items() if not name.startswith("headers")}
+        form.errors = others | {
+            "headers": f"{mistake}. {_PASTE_AGAIN}" if mistake else _PASTE_AGAIN
+        }
 
 
-def _unfilled(form: Form) -> dict[str, Any]:
+def _implied(form: Form) -> dict[str, Any]:
+    """What an emptied field, an unticked box or a decimal comma means."""
     emptied = {name: it for name, it in _DEFAULTS.items() if not form.text(name).strip()}
-    return emptied | {"has_handover": form.checked("has_handover")}
+    seconds = {
+        name: form.text(name).replace(",", ".")
+        for name in ("timeout_seconds", "settle_seconds")
+        if _DECIMAL_COMMA.fullmatch(form.text(name).strip())
+    }
+    return emptied | seconds | {"has_handover": form.checked("has_handover")}
