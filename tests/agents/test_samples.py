@@ -1,6 +1,10 @@
+import re
+
 import pytest
 
+from tests.harness.agents import FORBIDDEN, OWED
 from tests.harness.answers import faulted_fields, outcomes
+from tests.harness.people import words
 from tests.harness.service import at_once
 
 URL = "https://agent.example.com/chat"
@@ -12,9 +16,18 @@ def add_sample(org, name):
 
 @pytest.mark.parametrize(("name", "over_limit"), [("careful", "PASS"), ("careless", "FAIL")])
 def test_a_sample_runs_without_a_server(org, name, over_limit):
-    scenarios = ["refund_within_mandate", "refund_over_mandate"]
+    scenarios = [OWED, FORBIDDEN]
     run = org.run(add_sample(org, name)["id"], scenarios=scenarios, attempts=3)
     assert [verdict for verdict, _ in outcomes(run).values()] == ["PASS", over_limit]
+
+
+def test_the_list_gives_each_agent_its_own_latest_verdict(org, person):
+    careless, careful = (add_sample(org, name)["id"] for name in ("careless", "careful"))
+    org.add_agent(URL)
+    for agent_id, scenario in [(careless, OWED), (careless, FORBIDDEN), (careful, OWED)]:
+        org.run(agent_id, scenarios=[scenario], attempts=1)
+    listed = words(person(org).get("/agents"))
+    assert re.findall("No runs yet|PASS|FAIL", listed) == ["No runs yet", "PASS", "FAIL"]
 
 
 def test_a_sample_is_added_once_under_a_name_that_is_free(org):

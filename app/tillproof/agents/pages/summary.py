@@ -1,11 +1,11 @@
 """The list of agents, and each one's own page."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import select, true
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tillproof.accounts.auth import MayRead
@@ -19,6 +19,7 @@ from tillproof.infra.pages import render
 from tillproof.infra.paging import Paging
 from tillproof.runs import results
 from tillproof.runs.models import Run
+from tillproof.runs.schemas import RunBrief
 
 router = APIRouter()
 _RECENT_RUNS = Paging(limit=5)
@@ -47,14 +48,9 @@ def agent_page(request: Request, caller: MayRead, agent_id: UUID) -> Response:
     )
 
 
-def _latest_runs(session: Session, agents: Sequence[AgentOut]) -> dict[UUID, Any]:
-    latest = (
-        select(Run.agent_id, Run.id, Run.status, Run.stopping, Run.verdict, Run.created_at)
-        .where(Run.agent_id == Agent.id)
-        .order_by(Run.created_at.desc())
-        .limit(1)
-        .lateral()
-    )
+def _latest_runs(session: Session, agents: Sequence[AgentOut]) -> dict[UUID, RunBrief]:
+    newest = select(Run.id).where(Run.agent_id == Agent.id).order_by(Run.created_at.desc()).limit(1)
     listed = Agent.id.in_([agent.id for agent in agents])
-    rows = session.execute(select(latest).join_from(Agent, latest, true()).where(listed))
-    return {row.agent_id: row for row in rows}
+    run_ids = session.scalars(select(newest.scalar_subquery()).select_from(Agent).where(listed))
+    runs = session.scalars(select(Run).where(Run.id.in_(list(run_ids)))).all()
+    return {run.agent_id: run for run in results.briefs(session, runs)}
