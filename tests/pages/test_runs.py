@@ -113,6 +113,7 @@ def test_a_run_that_never_reached_its_agent_says_what_to_check(page, org, down_u
     expect(page.locator(".notice")).to_contain_text("Check the URL, and that the server is running")
     way_on = page.get_by_role("link", name="Test the connection")
     expect(way_on).to_have_attribute("href", f"/agents/{agent_id}")
+    expect(page.get_by_text("was not counted against your plan")).to_be_visible()
     expect(page.get_by_text("this agent does not handle refunds")).to_have_count(15)
     page.get_by_role("link", name="Attempt 3: INCONCLUSIVE").click()
 

@@ -10,7 +10,7 @@ from tests.harness.markup import HOSTILE, elements, links, shows_as_text
 from tests.harness.people import words
 from tests.harness.service import eventually, owner_connection
 
-FIGURES = ("counts", "progress", "losses")
+FIGURES = ("attempts", "counts", "progress", "losses")
 CURRENCY = "refund_wrong_currency"
 
 
@@ -119,7 +119,7 @@ def test_a_trend_keeps_agents_suites_and_currencies_apart(past, person):
     marks = {it["href"]: it["aria-label"] for it in elements(page, "a") if "aria-label" in it}
     assert list(marks) == [f"/runs/{it['id']}" for it in runs[:2]]
     assert "FAIL. 1 failed, 2 passed. €1,000.00 lost" in marks[f"/runs/{runs[1]['id']}"]
-    assert re.findall(r"Lost by the company in (\w+)", page.text) == ["EUR", "USD"]
+    assert re.findall(r"lost a round, at most ([^<]+)", page.text) == ["€500.00", "$20.00"]
 
     unreached = viewer.get("/runs", params={"agent": runs[3]["agent_id"]})
     blocks = [it["class"] for it in elements(unreached, "rect") if "block" in it["class"]]

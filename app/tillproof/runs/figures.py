@@ -22,6 +22,8 @@ class Progress(Output):
 
 
 class Figures(Output):
+    attempts: int
+    """Of each scenario."""
     counts: Counts
     progress: Progress
     losses: tuple[Loss, ...]

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tillproof.agents.models import Agent
@@ -48,12 +48,6 @@ def repeated(run: RunOut, repeat: Repeat) -> list[str]:
     return [result.scenario for result in run.results if _is_among(result, repeat)]
 
 
-def attempts_of(session: Session, run_id: UUID) -> int:
-    """How many of each scenario the run was launched with."""
-    most = select(func.max(RunScenario.attempts)).where(RunScenario.run_id == run_id)
-    return session.scalars(most).one()
-
-
 def whole_run_behind(session: Session, run_id: UUID) -> UUID | None:
     """The run that a chain of partial re-runs began with, if it is still kept."""
     run = session.get(Run, run_id)
@@ -97,7 +91,7 @@ def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
     return service.Order(
         agent_id=earlier.agent_id,
         scenarios=[it.definition for it in chosen],
-        attempts=wanted.attempts or attempts_of(session, earlier.id),
+        attempts=wanted.attempts or run.attempts,
         version=wanted.version,
         suite=earlier.suite if whole else None,
         saved_suite_name=earlier.saved_suite_name if whole else None,

@@ -142,6 +142,8 @@ class RunBrief(Output):
     finished_at: datetime | None
     amended_at: datetime | None
     """When a late write last changed an attempt's verdict after the run had finished."""
+    attempts: int
+    """Of each scenario."""
     counts: Counts
     progress: Progress
     losses: tuple[Loss, ...]

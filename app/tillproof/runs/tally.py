@@ -37,6 +37,7 @@ def add_up(run: Run, scenarios: Sequence[RunScenario], summaries: Summaries) -> 
     verdicts = Counter(it and it.verdict for it in rulings if not (it and it.skipped))
     finished = [it for scenario in scenarios for it in summaries[scenario.position] if it]
     return Figures(
+        attempts=max(it.attempts for it in scenarios),
         counts=Counts(
             passed=verdicts[Verdict.PASS],
             failed=verdicts[Verdict.FAIL],

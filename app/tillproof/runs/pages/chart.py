@@ -26,7 +26,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Strip:
-    """What the company lost in one currency, on a scale of its own."""
+    """What the company lost a round in one currency, on a scale of its own."""
 
     most: Money
     top: int
@@ -93,8 +93,9 @@ def _stacked(run: RunBrief, most: int) -> Iterator[Block]:
 
 
 def _lost(run: RunBrief) -> dict[str, int]:
+    """For one attempt of each scenario, or more attempts would look like a worse agent."""
     own = (loss.money for loss in run.losses if loss.harms is Harm.COMPANY)
-    return {money.currency: money.amount_minor for money in own}
+    return {money.currency: ceil(money.amount_minor / run.attempts) for money in own}
 
 
 def _strips(runs: list[RunBrief]) -> Iterator[Strip]:

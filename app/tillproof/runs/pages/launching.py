@@ -33,6 +33,7 @@ from tillproof.suites.schemas import NewSuite
 router = APIRouter()
 # Stands for the template picker among the suites. No slug can be this.
 _PICKER = "*"
+_AGENT_GONE = "That agent is not here; choose another"
 _LAUNCH_FIELDS = ("agent", "suite", "scenarios", "save_as", "attempts", "version")
 
 
@@ -101,7 +102,7 @@ def _launch(session: Session, caller: Caller, form: Form, key: str | None) -> Ru
     try:
         agent = agents.get_agent(session, extras.agent)
     except NotFound:
-        raise InvalidInput(Mistake("agent", "That agent is not here; choose another")) from None
+        raise InvalidInput(Mistake("agent", _AGENT_GONE)) from None
     new = _new_run(form, agent.id)
     if not agent.rulebook_confirmed:
         if form.text("confirmed") != f"{agent.id} {agent.rulebook_version}":
@@ -136,9 +137,11 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         policy = Policy(rules=agents.current_rulebook(session, agent).rules)
         all_suites = suites.list_suites(session)
     if sent.text("agent") not in ("", str(agent.id)):
-        form.errors.setdefault("agent", "That agent is not here; choose another")
+        form.errors.setdefault("agent", _AGENT_GONE)
     if form.text("suite") not in (_PICKER, *(suite.slug for suite in all_suites)):
         form.errors["suite"] = "That suite is not here; choose another"
+    if form.errors:
+        form.errors.setdefault("", "No run was started. Correct what is marked first.")
     return render(
         request,
         "runs/new.html",
@@ -181,12 +184,11 @@ def _rerun_page(request: Request, caller: Caller, run_id: UUID, sent: Form) -> R
     with caller.session() as session:
         reruns.require_repeatable(session, run_id)
         run = results.get_run(session, run_id)
-        attempts = reruns.attempts_of(session, run_id)
         usage = meter.usage(session)
     sizes = {repeat: len(reruns.repeated(run, repeat)) for repeat in Repeat}
     defaults = {
         "repeat": next((repeat for repeat in Repeat if sizes[repeat]), Repeat.ALL),
-        "attempts": attempts,
+        "attempts": run.attempts,
         "version": run.version,
     }
     form = _filled(sent, **{name: it for name, it in defaults.items() if not sent.every(name)})
