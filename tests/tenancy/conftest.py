@@ -1,24 +1,87 @@
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import httpx
 import pytest
+from sqlalchemy import func, select
+from starlette.responses import HTMLResponse
 
-from tests.harness.agents import OWED
-from tillproof.billing.models import Limit, LimitOverride
+from tests.harness import teams
+from tests.harness.agents import OWED, ScriptedAgent
+from tests.harness.receivers import Endpoint
+from tests.harness.servers import serving
+from tests.tenancy.markup import MARKUP
+from tillproof.accounts.models import ApiKey, BrowserSession, Identity, User
+from tillproof.billing.models import BillingAccount, Limit, LimitOverride, StripeEvent, UsageWarning
 from tillproof.infra.database import tenant_session
+from tillproof.teams.models import Invitation
+
+
+def gives_a_voucher(turn):
+    turn.call(
+        "POST", "/v1/coupons", data={"percent_off": 10, "name": MARKUP, "metadata[a]": MARKUP}
+    )
+    return {"reply": f"private-reply {MARKUP}"}
 
 
 @pytest.fixture(scope="package")
-def tenant(new_org, samples_url):
-    """An organisation with rows in every table."""
-    org = new_org(name="Private Affairs Ltd")
-    agent_id = org.add_agent(f"{samples_url}/agents/careful", name="private-agent")
-    run = org.run(agent_id, scenarios=[OWED], attempts=1)
-    attempt_id = run["results"][0]["attempts"][0]["id"]
+def tenant(new_org, person):
+    """An organisation with rows in every table, and markup in all the text that it could choose."""
+    org = new_org(name=f"Private Affairs {MARKUP}")
+    owner, agent = person(org), ScriptedAgent(gives_a_voucher)
+    owner.headers["User-Agent"] = MARKUP
+    with ExitStack() as servers:
+        hook = Endpoint(
+            org,
+            lambda app: servers.enter_context(serving(app)),
+            HTMLResponse(MARKUP),
+            description=f"private-hook {MARKUP}",
+        )
+        url = servers.enter_context(serving(agent))
+        agent_id = org.add_agent(url, name=f"private-agent {MARKUP}", handover_phrase=f"{MARKUP}!")
+        named = {"name": f"private-suite {MARKUP}", "scenarios": [OWED]}
+        suite = org.api.post("/suites", json=named).json()
+        run = org.run(agent_id, suite=suite["slug"], attempts=1, version=MARKUP)
+        delivery = hook.tried(hook.deliveries()[0]["id"])
+    agent.close()
+    teams.invite(owner)
+    teams.make_key(owner, name=f"private-key {MARKUP}")
+    ids = {
+        "organisation_id": org.id,
+        "agent_id": agent_id,
+        "suite_id": suite["id"],
+        "run_id": run["id"],
+        "attempt_id": run["results"][0]["attempts"][0]["id"],
+        "webhook_id": hook.id,
+        "delivery_id": delivery["id"],
+        **_furnish(org),
+    }
+    return SimpleNamespace(org=org, owner=owner, ids={name: str(it) for name, it in ids.items()})
+
+
+def _furnish(org):
+    """Add what only Stripe, staff or a provider could, and return the remaining ids."""
+    own = {"organisation_id": org.id}
     with tenant_session(org.id) as session:
-        session.add(LimitOverride(organisation_id=org.id, name=Limit.SEATS, value=50))
-    ids = {"agent_id": agent_id, "run_id": run["id"], "attempt_id": attempt_id}
-    return SimpleNamespace(org=org, ids=ids)
+        user_id = session.scalar(select(User.id).filter_by(email=org.owner_email))
+        identity = Identity(user_id=user_id, issuer="https://id.example.com", subject=str(org.id))
+        session.add_all(
+            [
+                identity,
+                LimitOverride(**own, name=Limit.SEATS, value=50),
+                UsageWarning(**own, month=func.now(), run_limit=1, percent=80),
+                BillingAccount(**own, customer_id=f"cus_{org.id.hex}"),
+                StripeEvent(**own, id=f"evt_{org.id.hex}", type="invoice.paid"),
+            ]
+        )
+        session.flush()
+        return {
+            "member_id": user_id,
+            "identity_id": identity.id,
+            "session_id": session.scalar(select(BrowserSession.id).filter_by(user_id=user_id)),
+            "invitation_id": session.scalar(select(Invitation.id)),
+            "key_id": session.scalar(select(ApiKey.id).filter_by(creator_id=user_id)),
+        }
 
 
 @pytest.fixture

@@ -1,80 +1,183 @@
-"""Every route, tried by an outsider. The list comes from the application itself."""
+"""Every route, page and API alike, tried by each kind of caller who must be kept out of it."""
 
+import re
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
-import httpx
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from tests.harness.agents import OWED
 from tests.harness.answers import faulted_fields, problem
+from tests.harness.teams import make_key
+from tests.tenancy.markup import MARKUP, broke_out
 from tillproof.sandboxes.presence import Presence
 from tillproof.web.app import create_api
 
+SCOPES = ("read", "run", "configure", "administer")
+NOBODYS = {"slug": OWED, "name": "rulebook", "plan_slug": "free"}
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    needs: str
+
+    def __str__(self):
+        return f"{self.method} {self.path}"
+
+    @property
+    def is_api(self):
+        return self.path.startswith("/api/")
+
+
 ROUTES = [
-    (method, route.path)
-    for route in iter_route_contexts(create_api(Presence()).routes)
-    for method in sorted(route.methods or ())
-    if method != "HEAD"
+    Route(method, path, needs)
+    for needs, paths in tomllib.loads(Path(__file__).with_name("access.toml").read_text()).items()
+    for path, methods in paths.items()
+    for method in methods.split()
 ]
-THE_SAME_FOR_EVERYONE = {"/api/v1/templates/{slug}", "/api/v1/schemas/{name}.json"}
-WITH_IDS = [it for it in ROUTES if "{" in it[1] and it[1] not in THE_SAME_FOR_EVERYONE]
-LISTS = [path for method, path in ROUTES if method == "GET" and "{" not in path]
 
 
-def signed_in(service, org):
-    """A client that both the API and the pages take for a member of `org`."""
-    client = httpx.Client(base_url=service.url, headers=org.api.headers, trust_env=False)
-    assert client.get(org.login_url).status_code == 303
-    return client
+def each(wanted):
+    return pytest.mark.parametrize("route", [it for it in ROUTES if wanted(it)], ids=str)
+
+
+class Caller:
+    """A browser and an API key with the same rights. Its forms carry a good CSRF token."""
+
+    def __init__(self, client, key=None):
+        self.client, self.token = client, client.form_token()
+        self.headers = {"Authorization": f"Bearer {key}"} if key else {}
+
+    def send(self, route, ids, **form):
+        # A route with a new kind of id fails here until `tenant` provides one.
+        path = route.path.format(**ids, **NOBODYS)
+        if route.is_api:
+            return self.client.request(route.method, path, json={}, headers=self.headers)
+        data = None if route.method == "GET" else {"csrf": self.token, **form}
+        return self.client.request(route.method, path, data=data)
 
 
 @pytest.fixture(scope="module")
-def stranger(service, new_org):
-    client = signed_in(service, new_org())
-    yield client
-    client.close()
+def cast(person, new_org, tenant):
+    elsewhere, org, owner = new_org(), tenant.org, tenant.owner
+    return {
+        "anonymous": Caller(person()),
+        "outsider": Caller(person(elsewhere), elsewhere.api_key),
+        "staff": Caller(person(elsewhere, "owner", staff=True), elsewhere.api_key),
+        "viewer": Caller(person(org, "viewer"), make_key(owner)),
+        "member": Caller(person(org, "member"), make_key(owner, "run", "configure")),
+        "pipeline": Caller(owner, make_key(owner, "run")),
+        "owner": Caller(owner, org.api_key),
+    }
 
 
-@pytest.fixture(scope="module")
-def member(service, tenant):
-    client = signed_in(service, tenant.org)
-    yield client
-    client.close()
+def leaks(response, tenant, *, besides=()):
+    private = [it for name, it in tenant.ids.items() if name not in besides]
+    return [it for it in (*private, "private-") if it in response.text]
 
 
-def test_the_list_has_both_api_routes_and_pages():
-    assert {("DELETE", "/api/v1/agents/{agent_id}"), ("GET", "/runs/{run_id}")} <= set(WITH_IDS)
+def test_every_route_is_in_the_table():
+    served = {
+        (method, route.path)
+        for route in iter_route_contexts(create_api(Presence()).routes)
+        for method in route.methods or ()
+        if method != "HEAD"
+    }
+    assert sorted(route[:2] for route in ROUTES) == sorted(served)
 
 
-@pytest.mark.parametrize(("method", "route"), WITH_IDS)
-def test_another_organisations_id_looks_like_one_that_does_not_exist(
-    tenant, stranger, member, browser, method, route
-):
-    # A route with a new kind of id fails here until `tenant` provides one.
-    path = route.format(**tenant.ids)
-    unknown = route.format(**{name: uuid4() for name in tenant.ids})
-    theirs, nobodys = (stranger.request(method, it, json={}) for it in (path, unknown))
-    assert (theirs.status_code, theirs.text) == (404, nobodys.text)
-    assert browser.request(method, path, json={}).status_code == (401 if "/api/" in path else 303)
-    if method != "DELETE":
-        assert member.request(method, path, json={}).is_success
+@each(lambda route: True)
+def test_an_anonymous_visitor_gets_only_what_is_public(cast, tenant, route):
+    response = cast["anonymous"].send(route, tenant.ids)
+    if route.needs == "public":
+        assert response.status_code < 500
+        assert leaks(response, tenant) == []
+    elif route.is_api:
+        problem(response, 401, "invalid_api_key")
+    else:
+        assert response.headers["Location"].partition("?")[0] == "/sign-in"
 
 
-@pytest.mark.parametrize("path", LISTS)
-def test_no_list_shows_another_organisation(tenant, stranger, path):
-    response = stranger.get(path)
-    assert not response.is_error
-    for private in (*tenant.ids.values(), "private-agent", "Private Affairs"):
-        assert private not in response.text
+@each(lambda route: route.needs not in ("public", "staff"))
+def test_an_outsider_finds_nothing_even_if_they_are_staff(cast, tenant, route):
+    for stranger in (cast["outsider"], cast["staff"]):
+        if re.search(r"{\w+_id}", route.path):
+            theirs = stranger.send(route, tenant.ids)
+            nobodys = stranger.send(route, {name: uuid4() for name in tenant.ids})
+            assert (theirs.status_code, theirs.text) == (404, nobodys.text)
+        elif route.method == "GET" or route.is_api:
+            response = stranger.send(route, {})
+            assert response.status_code < 500
+            assert leaks(response, tenant) == []
+            assert "Private Affairs" not in response.text
+        elif route.needs in SCOPES:
+            aimed = stranger.send(route, {}, organisation=tenant.ids["organisation_id"])
+            assert aimed.status_code == 409
 
 
-def test_another_organisations_id_is_unknown_in_a_body_or_a_query(tenant, stranger):
+@each(lambda route: route.needs in SCOPES[1:])
+def test_a_role_or_key_without_the_scope_is_refused(cast, tenant, route):
+    lacking = ["viewer"]
+    if route.needs == "administer":
+        lacking.append("member")
+    if route.is_api and route.needs != "run":
+        lacking.append("pipeline")
+    for name in lacking:
+        assert cast[name].send(route, tenant.ids).status_code == 403, name
+
+
+@each(lambda route: route.needs == "read" and route.method == "GET")
+def test_a_viewer_can_read(cast, tenant, route):
+    response = cast["viewer"].send(route, tenant.ids)
+    assert response.status_code < 400
+    assert "/sign-in" not in response.headers.get("Location", "")
+
+
+@each(lambda route: route.needs == "staff")
+def test_the_console_is_for_staff_and_shows_them_no_content(cast, tenant, route):
+    for name in ("outsider", "viewer", "owner"):
+        assert cast[name].send(route, tenant.ids).status_code == 404, name
+    if route.method == "GET":
+        response = cast["staff"].send(route, tenant.ids)
+        assert response.status_code < 400
+        assert leaks(response, tenant, besides=["organisation_id"]) == []
+        assert not broke_out(response.text)
+
+
+@each(lambda route: route.method != "GET" and not route.is_api)
+def test_no_form_is_taken_with_someone_elses_token(cast, tenant, route):
+    for token in ("", cast["outsider"].token):
+        response = cast["owner"].send(route, tenant.ids, csrf=token)
+        assert (response.status_code, "out of date" in response.text) == (403, True)
+
+
+@each(
+    lambda route: route.method == "GET" and not route.is_api and route.needs in ("person", *SCOPES)
+)
+def test_markup_stays_text_on_every_page(cast, tenant, route):
+    page = cast["owner"].client.open(route.path.format(**tenant.ids, **NOBODYS))
+    assert page.status_code == 200
+    assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
+    assert "unsafe" not in page.headers["Content-Security-Policy"]
+    assert not broke_out(page.text)
+
+
+@pytest.mark.parametrize("page", ["<p>{}</p>", '<a title="{}">', "<a title='{}'>", "<title>{}"])
+def test_the_markup_would_be_noticed(page):
+    assert broke_out(page.format(MARKUP))
+
+
+def test_another_organisations_id_is_unknown_in_a_body_or_a_query(tenant, outsider):
     agent = {"agent_id": tenant.ids["agent_id"]}
-    problem(stranger.post("/api/v1/runs", json=agent), 404, "not_found")
-    problem(stranger.get("/api/v1/runs", params=agent), 404, "not_found")
-    paged = stranger.get("/api/v1/runs", params={"cursor": tenant.ids["run_id"]})
+    problem(outsider.api.post("/runs", json=agent), 404, "not_found")
+    problem(outsider.api.get("/runs", params=agent), 404, "not_found")
+    paged = outsider.api.get("/runs", params={"cursor": tenant.ids["run_id"]})
     assert faulted_fields(paged) == ["cursor"]
-    assert stranger.get("/api/v1/usage").json()["runs"]["used"] == 0
+    assert outsider.api.get("/usage").json()["runs"]["used"] == 0
 
 
 def test_a_key_rewritten_to_name_another_organisation_is_unknown(tenant, outsider):

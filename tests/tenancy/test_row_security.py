@@ -8,11 +8,23 @@ from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from tests.harness.service import at_once, owner_connection
+from tests.tenancy.markup import MARKUP
 from tillproof.infra import statements
 from tillproof.infra.database import engine, shared_session, tenant_session
 from tillproof.schema import metadata
 
-SHARED = {"plans", "users", "sign_in_links", "browser_sessions", "web_processes", "outgoing_mail"}
+SHARED = {
+    "plans",
+    "users",
+    "sign_in_links",
+    "browser_sessions",
+    "web_processes",
+    "outgoing_mail",
+    "staff_log",
+    "identities",
+    "password_resets",
+    "pending_sign_ups",
+}
 OWNED = sorted(metadata.tables.keys() - SHARED)
 
 
@@ -77,7 +89,10 @@ def test_another_tenants_rows_cannot_be_written(tenant, outsider):
     assert refusal(outsider.id, moved, **ids) is InsufficientPrivilege
 
 
-@pytest.mark.parametrize("table", ["usage_entries", "actions", "rulebook_versions", "plans"])
+@pytest.mark.parametrize(
+    "table",
+    ["usage_entries", "actions", "rulebook_versions", "plans", "audit_entries", "staff_log"],
+)
 def test_records_cannot_be_erased(tenant, table):
     assert refusal(tenant.org.id, f"DELETE FROM {table}") is InsufficientPrivilege
 
@@ -110,4 +125,4 @@ def test_requests_of_two_organisations_at_once_each_see_their_own(tenant, outsid
         org = (tenant.org, outsider)[number % 2]
         return [agent["name"] for agent in org.api.get("/agents").json()["data"]]
 
-    assert at_once(30, names) == [["private-agent"], []] * 15
+    assert at_once(30, names) == [[f"private-agent {MARKUP}"], []] * 15

@@ -29,7 +29,9 @@ def work() -> None:
             try:
                 execute(lease)
             except LeaseLost:
-                log.warning("Attempt %s has passed to another worker", lease.attempt_id)
+                log.warning(
+                    "Attempt %s has passed to another worker, or is deleted", lease.attempt_id
+                )
             except Exception:
                 # Its lease now runs out, and it is recovered like any interrupted attempt.
                 log.exception("Attempt %s was interrupted", lease.attempt_id)
