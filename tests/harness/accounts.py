@@ -17,7 +17,7 @@ ANOTHER_PASSWORD = "quite another phrase"
 def give_password(email, password=PASSWORD):
     """Make the person if they are new. Returns their address."""
     with shared_session() as session:
-        passwords.set_password(session, user_with(session, email), password)
+        passwords.store(session, user_with(session, email), passwords.hash_of(password))
     return email
 
 

@@ -6,15 +6,14 @@ from contextlib import suppress
 import pytest
 from psycopg.errors import DeadlockDetected
 
+from tests.harness.accounts import give_password
 from tests.harness.agents import OWED, REFUNDED, refunds
 from tests.harness.answers import problem
 from tests.harness.people import words
 from tests.harness.service import at_once, eventually, owner_connection
 from tests.harness.teams import audited, invite, send, suspend
-from tillproof.accounts.passwords import set_password
-from tillproof.accounts.service import user_with
 from tillproof.billing.models import BillingAccount, Standing
-from tillproof.infra.database import shared_session, tenant_session
+from tillproof.infra.database import tenant_session
 
 SETTINGS = "/settings/organisation"
 DELETE = f"{SETTINGS}/delete"
@@ -90,8 +89,7 @@ def test_everything_goes_in_the_middle_of_a_run_and_nothing_else_does(
 
 
 def test_someone_left_with_no_organisation_can_still_sign_in(owner, person):
-    with shared_session() as session:
-        set_password(session, user_with(session, owner.email), "a made-up password")
+    give_password(owner.email, "a made-up password")
     send(owner, DELETE, confirmation="Made-up Ltd")
     again = person()
     send(again, "/sign-in", email=owner.email, password="a made-up password")

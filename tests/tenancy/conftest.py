@@ -45,7 +45,7 @@ def tenant(new_org, person):
         delivery = hook.tried(hook.deliveries()[0]["id"])
     agent.close()
     teams.invite(owner)
-    teams.make_key(owner, name=f"private-key {MARKUP}")
+    teams.make_key(owner, "read", name=f"private-key {MARKUP}")
     ids = {
         "organisation_id": org.id,
         "agent_id": agent_id,

@@ -68,8 +68,8 @@ def cast(person, new_org, tenant):
         "anonymous": Caller(person()),
         "outsider": Caller(person(elsewhere), elsewhere.api_key),
         "staff": Caller(person(elsewhere, "owner", staff=True), elsewhere.api_key),
-        "viewer": Caller(person(org, "viewer"), make_key(owner)),
-        "member": Caller(person(org, "member"), make_key(owner, "run", "configure")),
+        "viewer": Caller(person(org, "viewer"), make_key(owner, name="Viewer")),
+        "member": Caller(person(org, "member"), make_key(owner, "run", "configure", name="Member")),
         "pipeline": Caller(owner, make_key(owner, "run")),
         "owner": Caller(owner, org.api_key),
     }

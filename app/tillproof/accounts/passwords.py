@@ -40,13 +40,8 @@ Password = Annotated[str, AfterValidator(_strong_enough)]
 """A password that someone is choosing."""
 
 
-def set_password(session: Session, user: User, password: str) -> None:
-    """Give someone a password, and end every link that would let anyone in without it."""
-    store(session, user, hash_of(password))
-
-
 def store(session: Session, user: User, password_hash: str) -> None:
-    """`set_password`, for a hash that was worked out before the transaction began."""
+    """Give someone a password, and end every link that would let anyone in without it."""
     user.password_hash = password_hash
     session.flush()
     session.execute(delete(PasswordReset).filter_by(user_id=user.id))

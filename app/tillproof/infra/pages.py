@@ -16,6 +16,7 @@ from tillproof.core.money import format_money
 from tillproof.infra import assets, csrf
 from tillproof.infra.cookies import set_cookie
 from tillproof.infra.secrets import is_signature, signature
+from tillproof.infra.settings import settings
 
 _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -45,6 +46,7 @@ def render(
         "viewer": getattr(request.state, "viewer", None),
         "path": request.url.path,
         "address": own_address(request),
+        "open_sign_up": settings().open_sign_up,
         "notice": _notice(request),
         "csrf_token": partial(csrf.token_for, request),
     }

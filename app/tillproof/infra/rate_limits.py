@@ -23,8 +23,9 @@ class RateLimited(ServiceError):
     code, status = "rate_limited", 429
 
     def __init__(self, what: str, wait_seconds: int) -> None:
-        minutes = math.ceil(wait_seconds / 60)
-        wait = f"{wait_seconds} s" if wait_seconds <= 90 else f"{minutes} minutes"
+        minutes, hours = math.ceil(wait_seconds / 60), math.ceil(wait_seconds / 3600)
+        wait = f"{minutes} minutes" if minutes <= 90 else f"{hours} hours"
+        wait = f"{wait_seconds} s" if wait_seconds <= 90 else wait
         super().__init__(f"Too many {what}. Try again in {wait}.")
         self.headers = {"Retry-After": str(wait_seconds)}
 
