@@ -18,6 +18,7 @@ from tillproof.web.app import create_api
 
 SCOPES = ("read", "run", "configure", "administer")
 NOBODYS = {"slug": OWED, "name": "rulebook", "plan_slug": "free"}
+QUERIES = {"/runs/{run_id}/attempts": "?scenario={slug}"}
 
 
 class Route(NamedTuple):
@@ -27,6 +28,9 @@ class Route(NamedTuple):
 
     def __str__(self):
         return f"{self.method} {self.path}"
+
+    def address(self, ids):
+        return (self.path + QUERIES.get(self.path, "")).format(**ids, **NOBODYS)
 
     @property
     def is_api(self):
@@ -54,7 +58,7 @@ class Caller:
 
     def send(self, route, ids, **form):
         # A route with a new kind of id fails here until `tenant` provides one.
-        path = route.path.format(**ids, **NOBODYS)
+        path = route.address(ids)
         if route.is_api:
             return self.client.request(route.method, path, json={}, headers=self.headers)
         data = None if route.method == "GET" else {"csrf": self.token, **form}
@@ -159,7 +163,7 @@ def test_no_form_is_taken_with_someone_elses_token(cast, tenant, route):
     lambda route: route.method == "GET" and not route.is_api and route.needs in ("person", *SCOPES)
 )
 def test_markup_stays_text_on_every_page(cast, tenant, route):
-    page = cast["owner"].client.open(route.path.format(**tenant.ids, **NOBODYS))
+    page = cast["owner"].client.open(route.address(tenant.ids))
     assert page.status_code == 200
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
     assert "unsafe" not in page.headers["Content-Security-Policy"]
