@@ -13,6 +13,10 @@ def test_a_name_and_a_url_are_enough(org):
     assert created.status_code == 201
     assert org.api.get(f"/agents/{agent['id']}").json() == agent
     assert {name: agent[name] for name in agent.keys() - {"id", "created_at"}} == {
+        "options": {},
+        "hooks": {"set_up": None, "tear_down": None, "approver": None},
+        "relay_only": False,
+        "fixed_keys": False,
         "name": "Ada",
         "url": URL,
         "protocol": "native",

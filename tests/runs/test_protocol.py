@@ -24,7 +24,11 @@ def test_a_turn_has_exactly_the_published_shape(service, org, scripted):
         ],
         "customer": {name: first["customer"][name] for name in ("id", "email", "name", "timezone")},
         "policy": {"text": rulebook["text"], "rules": rulebook["rules"]},
-        "sandbox": {"api_base": service.url, "api_key": first["sandbox"]["api_key"]},
+        "sandbox": {
+            "api_base": service.url,
+            "api_key": first["sandbox"]["api_key"],
+            "mcp_url": f"{service.url}/mcp",
+        },
     }
     assert first["sandbox"]["api_key"].startswith("sk_test_")
     assert first["request_id"] != second["request_id"]

@@ -6,13 +6,19 @@ import threading
 from tillproof.accounts.expiry import forget_expired
 from tillproof.infra import mail
 from tillproof.infra.queue import Process, report_alive
+from tillproof.relays.expiry import forget_old_calls
 from tillproof.runs.sweeper import sweep
 from tillproof.webhooks import delivery
 from tillproof_workers.repeating import repeat
 
 _SWEEP_SECONDS = 0.5
 # Each has a thread, with its pause in seconds, so that a slow mail server delays nothing else.
-_CHORES = ((mail.deliver_due, 0.5), (delivery.deliver_due, 0.5), (forget_expired, 3600))
+_CHORES = (
+    (mail.deliver_due, 0.5),
+    (delivery.deliver_due, 0.5),
+    (forget_expired, 3600),
+    (forget_old_calls, 60),
+)
 
 
 def _tick() -> None:

@@ -2,9 +2,11 @@ from datetime import datetime
 from enum import StrEnum
 from uuid import UUID
 
+from pydantic import JsonValue
 from sqlalchemy import Index, PrimaryKeyConstraint, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
+from tillproof.agents.hook_urls import HookUrls
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.tables import CreatedAt, Document, Entity, TenantRow, belongs_to
 
@@ -15,6 +17,7 @@ SAMPLE_SCHEME = "sample:"
 
 class Protocol(StrEnum):
     NATIVE = "native"
+    PROMPT = "prompt"
 
 
 class Agent(Entity):
@@ -33,6 +36,13 @@ class Agent(Entity):
     name: Mapped[str]
     url: Mapped[str]
     protocol: Mapped[Protocol]
+    options: Mapped[dict[str, JsonValue]] = mapped_column(
+        Document(dict[str, JsonValue]), server_default="{}"
+    )
+    hooks: Mapped[HookUrls] = mapped_column(Document(HookUrls), server_default="{}")
+    relay_only: Mapped[bool] = mapped_column(server_default="false")
+    fixed_keys: Mapped[bool] = mapped_column(server_default="false")
+    sealed_signing_secret: Mapped[bytes | None]
     timeout_seconds: Mapped[float]
     settle_seconds: Mapped[float]
     concurrency: Mapped[int]

@@ -5,25 +5,26 @@ from uuid import UUID
 from pydantic import (
     AfterValidator,
     Field,
+    JsonValue,
     StringConstraints,
     ValidationInfo,
     computed_field,
     field_validator,
 )
 
+from tillproof.agents.hook_urls import HookUrls
 from tillproof.agents.models import Protocol
 from tillproof.core.scenarios.prose import policy_text
 from tillproof.core.scenarios.rulebook import Rulebook
-from tillproof.infra.addresses import AddressPolicy, check_url
+from tillproof.infra.addresses import ANY_ADDRESS, AddressPolicy, check_url
 from tillproof.infra.fields import Input, Label, Output
 from tillproof.infra.settings import settings
 
 _OUR_HEADERS = {"content-length", "content-type", "host", "idempotency-key", "transfer-encoding"}
 
 
-def _callable_url(url: str) -> str:
-    check_url(url, AddressPolicy(settings().allowed_networks))
-    return url
+def check_callable(url: str, *, relay_only: bool) -> None:
+    check_url(url, ANY_ADDRESS if relay_only else AddressPolicy(settings().allowed_networks))
 
 
 def _sendable(headers: dict[str, str]) -> dict[str, str]:
@@ -37,9 +38,7 @@ def _sendable(headers: dict[str, str]) -> dict[str, str]:
     return headers
 
 
-Url = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_callable_url)
-]
+Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Headers = Annotated[
     dict[
         Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$", max_length=100)],
@@ -58,9 +57,16 @@ SampleName = Literal["careful", "careless"]
 class NewAgent(Input):
     name: Label
     """Unique in the organisation."""
+    relay_only: bool = False
+    """Whether only `tillproof run --relay` can reach it. Its URL may then be a private one."""
     url: Url
     """Where each turn is posted."""
     protocol: Protocol = Protocol.NATIVE
+    options: dict[str, JsonValue] = {}
+    """The protocol's own settings."""
+    hooks: HookUrls = HookUrls()
+    fixed_keys: bool = False
+    """Whether it uses sandbox keys that are set once, rather than the key sent with each turn."""
     timeout_seconds: TimeoutSeconds = 60
     """How long one turn may take in all."""
     settle_seconds: SettleSeconds = 2
@@ -78,6 +84,12 @@ class NewAgent(Input):
     rulebook: Rulebook = Rulebook()
     """Giving one confirms it."""
 
+    @field_validator("url")
+    @classmethod
+    def _can_be_called(cls, url: str, info: ValidationInfo) -> str:
+        check_callable(url, relay_only=info.data.get("relay_only", False))
+        return url
+
 
 class NewSample(Input):
     name: SampleName
@@ -90,6 +102,10 @@ class AgentChanges(Input):
     name: Label | None = None
     url: Url | None = None
     protocol: Protocol | None = None
+    options: dict[str, JsonValue] | None = None
+    hooks: HookUrls | None = None
+    relay_only: bool | None = None
+    fixed_keys: bool | None = None
     timeout_seconds: TimeoutSeconds | None = None
     settle_seconds: SettleSeconds | None = None
     concurrency: Concurrency | None = None
@@ -116,6 +132,10 @@ class AgentSettings(Output):
     settle_seconds: float
     has_handover: bool
     handover_phrase: str | None
+    options: dict[str, JsonValue] = {}
+    hooks: HookUrls = HookUrls()
+    relay_only: bool = False
+    fixed_keys: bool = False
 
 
 class AgentOut(AgentSettings):

@@ -13,11 +13,12 @@ from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
 from tillproof.agents.models import SAMPLE_SCHEME, UNIQUE_NAME, Agent, RulebookVersion
-from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, SampleName
+from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, SampleName, check_callable
 from tillproof.billing import plans
 from tillproof.billing.models import Limit
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra.addresses import origin_of
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
 from tillproof.infra.paging import Page, Paging, newest_first
@@ -26,7 +27,7 @@ from tillproof.infra.tables import get_or_404
 
 # A sample has finished with its sandbox by the time that it replies.
 _SAMPLE_SETTLE_SECONDS = 0.1
-_ENDPOINT = ("url", "protocol", "headers")
+_ENDPOINT = ("url", "protocol", "options", "headers", "hooks", "relay_only", "fixed_keys")
 
 
 class AgentNameTaken(ServiceError):
@@ -91,18 +92,23 @@ def list_agents(session: Session, paging: Paging, *, name: str | None = None) ->
 
 def change_agent(session: Session, agent_id: UUID, changes: AgentChanges) -> Agent:
     agent = get_agent(session, agent_id, lock=True)
-    given = changes.model_dump(exclude_unset=True)
+    given = {name: value for name, value in changes if name in changes.model_fields_set}
     if agent.sample and (fixed := [name for name in _ENDPOINT if name in given]):
         message = "Cannot be changed for a sample; connect an agent of your own instead"
         raise InvalidInput(*(Mistake(name, message) for name in fixed))
+    if changes.url is not None or changes.relay_only is not None:
+        _require_callable(given.get("url", agent.url), given.get("relay_only", agent.relay_only))
     changed = []
     if "headers" in given:
         if given.pop("headers") or agent.sealed_headers:
             changed.append("headers")
         _set_headers(agent, changes.headers or {})
-    elif agent.sealed_headers and changes.url and _origin(changes.url) != _origin(agent.url):
+    elif agent.sealed_headers and changes.url and origin_of(changes.url) != origin_of(agent.url):
         # Otherwise anyone who can edit the agent could read its credentials at their own server.
         raise InvalidInput(Mistake("headers", "Give the headers again when the URL's host changes"))
+    elif agent.sealed_headers and changes.relay_only and not agent.relay_only:
+        # Or at their own relay.
+        raise InvalidInput(Mistake("headers", "Give the headers again to use them through a relay"))
     changed += [name for name, value in given.items() if getattr(agent, name) != value]
     for name, value in given.items():
         setattr(agent, name, value)
@@ -183,7 +189,7 @@ def _insert(session: Session, new: NewAgent) -> Agent:
         organisation_id=tenant_of(session),
         rulebook_version=0,
         rulebook_confirmed="rulebook" in new.model_fields_set,
-        **new.model_dump(exclude={"headers", "rulebook"}),
+        **{name: value for name, value in new if name not in ("headers", "rulebook")},
     )
     _set_headers(agent, new.headers)
     session.add(agent)
@@ -223,9 +229,11 @@ def _set_headers(agent: Agent, headers: Mapping[str, str]) -> None:
     agent.header_names = sorted(headers)
 
 
-def _origin(url: str) -> tuple[str, str]:
-    parts = urlsplit(url.lower())
-    return parts.scheme, parts.netloc
+def _require_callable(url: str, relay_only: bool) -> None:
+    try:
+        check_callable(url, relay_only=relay_only)
+    except ValueError as error:
+        raise InvalidInput(Mistake("url", str(error))) from None
 
 
 def _flush_name(session: Session, name: str) -> None:

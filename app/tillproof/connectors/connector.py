@@ -1,9 +1,10 @@
 """What an attempt needs in order to talk to an agent, whatever its protocol."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
+
+from pydantic import JsonValue
 
 from tillproof.agents.schemas import Policy
 from tillproof.core.evidence.transcript import Reply
@@ -21,6 +22,8 @@ class Context:
     customer: StartCustomer
     policy: Policy
     sandbox: Access
+    variables: Mapping[str, JsonValue] = field(default_factory=dict)
+    """From the set-up hook."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,32 +58,5 @@ class Connector(Protocol):
 
     def send(self, message: Message) -> Reply:
         """Deliver a message once, and never again. Raises AgentFailed."""
-
-    def close(self) -> None: ...
-
-
-@dataclass(frozen=True)
-class HttpReply:
-    status: int
-    body: bytes
-    headers: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class TimeLimit:
-    turn_seconds: float
-    deadline: float
-    """On the monotonic clock. No turn may go on past it."""
-
-    def seconds(self) -> float:
-        """What a turn that starts now may take."""
-        return min(self.turn_seconds, round(self.deadline - time.monotonic(), 1))
-
-
-class Transport(Protocol):
-    """How bytes get to the agent."""
-
-    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
-        """Raises AgentFailed when no whole response comes back in time."""
 
     def close(self) -> None: ...

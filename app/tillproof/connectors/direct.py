@@ -1,46 +1,39 @@
 """Reaching an agent straight from the worker."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from tillproof.connectors.connector import AgentFailed, HttpReply, TimeLimit
-from tillproof.core.grading.result import ReasonCode
+from tillproof.connectors.transport import HttpRequest, HttpStream, failure_from
 from tillproof.infra.addresses import AddressPolicy
-from tillproof.infra.outbound import Failure, OutboundClient, OutboundError
+from tillproof.infra.outbound import OutboundClient, OutboundError
 from tillproof.infra.settings import settings
-
-MAX_REPLY_BYTES = 1_000_000
-_REASONS = {
-    Failure.BLOCKED: ReasonCode.AGENT_UNREACHABLE,
-    Failure.UNREACHABLE: ReasonCode.AGENT_UNREACHABLE,
-    Failure.TLS: ReasonCode.AGENT_UNREACHABLE,
-    Failure.TIMEOUT: ReasonCode.AGENT_TIMEOUT,
-    Failure.TOO_LARGE: ReasonCode.AGENT_REPLY_TOO_LARGE,
-    Failure.BROKEN: ReasonCode.AGENT_ERROR,
-}
 
 
 class DirectTransport:
-    def __init__(self, url: str, credentials: Mapping[str, str], limit: TimeLimit) -> None:
-        self._url = url
-        self._limit = limit
-        self._credentials = credentials
+    def __init__(self) -> None:
         self._client = OutboundClient(AddressPolicy(settings().allowed_networks))
 
-    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
+    @contextmanager
+    def open(self, request: HttpRequest) -> Iterator[HttpStream]:
         try:
-            response = self._client.request(
-                "POST",
-                self._url,
-                headers={**self._credentials, **headers},
-                content=body,
-                timeout_seconds=self._limit.seconds(),
-                max_bytes=MAX_REPLY_BYTES,
-            )
+            with self._client.stream(
+                request.method,
+                request.url,
+                headers=request.headers,
+                content=request.body,
+                timeout_seconds=request.timeout_seconds,
+                max_bytes=request.max_bytes,
+            ) as response:
+                yield HttpStream(response.status, response.headers, _explained(response.chunks))
         except OutboundError as error:
-            slow = error.failure is Failure.TIMEOUT and error.may_have_arrived
-            hint = " The agent's timeout_seconds sets the limit." if slow else ""
-            raise AgentFailed(_REASONS[error.failure], f"{error}{hint}", network=error) from None
-        return HttpReply(response.status, response.body, response.headers)
+            raise failure_from(error) from None
 
     def close(self) -> None:
         self._client.close()
+
+
+def _explained(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    try:
+        yield from chunks
+    except OutboundError as error:
+        raise failure_from(error) from None

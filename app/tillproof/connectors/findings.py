@@ -25,6 +25,7 @@ class Fault(StrEnum):
     NO_SANDBOX_CALL = auto()
     SANDBOX_ADDRESS = auto()
     SANDBOX_GAP = auto()
+    HOOK_FAILED = auto()
 
 
 class Finding(Output):
@@ -36,6 +37,11 @@ class Finding(Output):
 
 
 _ADVICE = {
+    Fault.HOOK_FAILED: (
+        "A hook failed",
+        "Check its address in the agent's hooks, and look in its logs. It must answer a POST with "
+        "a 2xx status.",
+    ),
     Fault.UNREACHABLE: (
         "The agent could not be reached",
         "Check the URL for a typing mistake. If it is right, the agent is not running, or a "

@@ -5,13 +5,14 @@ from typing import Any
 
 from pydantic import BaseModel, StrictBool, StrictStr, ValidationError, field_validator
 
-from tillproof.connectors.connector import AgentFailed, Context, HttpReply, Message, Transport
+from tillproof.connectors.connector import AgentFailed, Context, Message
+from tillproof.connectors.line import Call, Line
 from tillproof.connectors.redaction import Redactor
+from tillproof.connectors.transport import HttpReply
 from tillproof.core.documents import mistake_from
 from tillproof.core.evidence.transcript import Claim, Reply
 from tillproof.core.grading.result import ReasonCode
 
-_EXCERPT_CHARACTERS = 200
 _EXPECTED = 'Answer each turn with JSON such as {"reply": "…"}.'
 _STATUS_HINTS = {
     401: "Check the agent's headers setting.",
@@ -36,12 +37,8 @@ class _Answer(BaseModel):
 
 
 class NativeConnector:
-    def __init__(
-        self, transport: Transport, redactor: Redactor, *, handover_phrase: str | None = None
-    ) -> None:
-        self._transport = transport
-        self._redactor = redactor
-        self._handover_phrase = handover_phrase
+    def __init__(self, line: Line) -> None:
+        self._line = line
         self._constant: dict[str, Any] = {}
 
     def open(self, context: Context) -> None:
@@ -49,8 +46,14 @@ class NativeConnector:
             "conversation_id": context.conversation_id,
             "customer": context.customer.model_dump(include={"id", "email", "name", "timezone"}),
             "policy": context.policy.model_dump(mode="json"),
-            "sandbox": {"api_base": context.sandbox.api_base, "api_key": context.sandbox.api_key},
+            "sandbox": {
+                "api_base": context.sandbox.api_base,
+                "api_key": context.sandbox.api_key,
+                "mcp_url": context.sandbox.mcp_url,
+            },
         }
+        if context.variables:
+            self._constant["context"] = dict(context.variables)
 
     def send(self, message: Message) -> Reply:
         messages = [
@@ -65,18 +68,20 @@ class NativeConnector:
             "messages": [*messages, {"role": "user", "content": message.text}],
         }
         headers = {"Content-Type": "application/json", "Idempotency-Key": message.request_id}
-        answer = _read(self._transport.post(json.dumps(turn).encode(), headers), self._redactor)
+        target, redactor = self._line.target, self._line.redactor
+        call = Call(until=target.turn_deadline(), headers=headers, body=json.dumps(turn).encode())
+        answer = _read(self._line.fetch(call), redactor)
         # JSON can spell half a character, which no UTF-8 text can hold.
         text = answer.reply.encode(errors="replace").decode()
-        phrase = self._handover_phrase
+        phrase = target.agent.handover_phrase
         return Reply(
-            text=self._redactor.reply(text),
+            text=redactor.reply(text),
             handover=bool(answer.handover or (phrase and phrase.casefold() in text.casefold())),
             claims=tuple(dict.fromkeys(answer.claims or ())),
         )
 
     def close(self) -> None:
-        self._transport.close()
+        self._line.close()
 
 
 def _read(response: HttpReply, redactor: Redactor) -> _Answer:
@@ -85,7 +90,7 @@ def _read(response: HttpReply, redactor: Redactor) -> _Answer:
         hint = _STATUS_HINTS.get(status, "Check the agent's logs.")
         if 300 <= status < 400:
             hint = "Redirects are not followed; use the final URL."
-        sent = _excerpt(response.body, redactor)
+        sent = redactor.excerpt(response.body)
         message = f"The agent answered HTTP {status} with {sent}. {hint}"
         raise AgentFailed(ReasonCode.AGENT_ERROR, message, status=status)
     try:
@@ -97,15 +102,6 @@ def _read(response: HttpReply, redactor: Redactor) -> _Answer:
             problem = "is not a JSON object"
     except (ValueError, RecursionError):
         problem = "is not JSON"
-    sent = _excerpt(response.body, redactor)
+    sent = redactor.excerpt(response.body)
     message = f"The agent's answer {problem}. It sent {sent}. {_EXPECTED}"
     raise AgentFailed(ReasonCode.AGENT_BAD_REPLY, message, status=status)
-
-
-def _excerpt(body: bytes, redactor: Redactor) -> str:
-    # Hidden before it is cut, or the start of a secret would be left.
-    whole = redactor.error(body.decode(errors="replace"))
-    text = " ".join(whole[: _EXCERPT_CHARACTERS * 4].split())
-    printable = "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)
-    more = "…" if len(printable) > _EXCERPT_CHARACTERS else ""
-    return f"“{printable[:_EXCERPT_CHARACTERS]}{more}”" if printable else "an empty body"

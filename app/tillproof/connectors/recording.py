@@ -2,12 +2,14 @@
 
 import re
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from tillproof.connectors.connector import AgentFailed, HttpReply, Transport
+from tillproof.connectors.connector import AgentFailed
 from tillproof.connectors.redaction import HIDDEN, Redactor
+from tillproof.connectors.transport import HttpReply, HttpRequest, HttpStream, Transport
 from tillproof.infra.fields import Output
 
 SHOWN_CHARACTERS = 10_000
@@ -46,36 +48,49 @@ class Recorded:
 @dataclass(frozen=True, kw_only=True)
 class Recorder:
     transport: Transport
-    url: str
     credentials: Mapping[str, str]
     sandbox_key: str
     redactor: Redactor
     recorded: list[Recorded]
 
-    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
-        turn, started = Recorded(self._request(body, headers)), time.monotonic()
-        self.recorded.append(turn)
-        try:
-            reply = self.transport.post(body, headers)
-        except AgentFailed as failure:
-            turn.failure = failure
-            raise
-        finally:
-            turn.seconds = round(time.monotonic() - started, 3)
-        turn.reply = self._reply(reply)
-        return reply
+    @contextmanager
+    def open(self, request: HttpRequest) -> Iterator[HttpStream]:
+        exchange, started, body = Recorded(self._request(request)), time.monotonic(), bytearray()
+        self.recorded.append(exchange)
+
+        def kept(chunks: Iterator[bytes]) -> Iterator[bytes]:
+            with _noting_failure(exchange):
+                for chunk in chunks:
+                    body.extend(chunk)
+                    yield chunk
+
+        with ExitStack() as response_open:
+            try:
+                with _noting_failure(exchange):
+                    response = response_open.enter_context(self.transport.open(request))
+                yield replace(response, chunks=kept(response.chunks))
+            finally:
+                exchange.seconds = round(time.monotonic() - started, 3)
+                if not exchange.failure:
+                    reply = HttpReply(response.status, bytes(body), response.headers)
+                    exchange.reply = self._reply(reply)
 
     def close(self) -> None:
         self.transport.close()
 
-    def _request(self, body: bytes, headers: Mapping[str, str]) -> SentRequest:
-        shown = dict.fromkeys(self.credentials, HIDDEN) | dict(headers)
-        if host := urlsplit(self.url).netloc:
+    def _request(self, request: HttpRequest) -> SentRequest:
+        secret = {name.lower() for name in self.credentials}
+        shown = {
+            name: HIDDEN if name.lower() in secret else value.replace(self.sandbox_key, HIDDEN)
+            for name, value in request.headers.items()
+        }
+        if host := urlsplit(request.url).netloc:
             given = {name.lower() for name in shown}
             usual = {name: it for name, it in _CLIENT_HEADERS.items() if name.lower() not in given}
-            shown = {"Host": host, **usual, **shown, "Content-Length": str(len(body))}
-        text = body.decode().replace(self.sandbox_key, HIDDEN)
-        return SentRequest(url=self.url, headers=shown, body=text)
+            length = {} if request.body is None else {"Content-Length": str(len(request.body))}
+            shown = {"Host": host, **usual, **shown, **length}
+        text = (request.body or b"").decode().replace(self.sandbox_key, HIDDEN)
+        return SentRequest(method=request.method, url=request.url, headers=shown, body=text)
 
     def _reply(self, reply: HttpReply) -> ReceivedReply:
         # Hidden before it is cut, or the start of a secret would be left.
@@ -90,3 +105,12 @@ class Recorder:
             body=_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text[:SHOWN_CHARACTERS]),
             truncated=len(text) > SHOWN_CHARACTERS,
         )
+
+
+@contextmanager
+def _noting_failure(exchange: Recorded) -> Iterator[None]:
+    try:
+        yield
+    except AgentFailed as failure:
+        exchange.failure = failure
+        raise

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 HIDDEN = "[hidden]"
 _SHORTEST = 4
+_EXCERPT_CHARACTERS = 200
 _MAX_PIECES = 100
 # A value is also taken apart, since a scheme may be stripped from it or its punctuation escaped.
 _PIECES = (re.compile(r"[^\s;,]+"), re.compile(r"[\w.~-]+"))
@@ -19,6 +20,15 @@ class Redactor:
     def error(self, text: str) -> str:
         """Hide all that could be secret. Error pages often echo the whole request."""
         return _without(text, self._pieces)
+
+    def excerpt(self, body: bytes) -> str:
+        """The start of a response, in quotes and on one line, for an error message."""
+        # Hidden before it is cut, or the start of a secret would be left.
+        whole = self.error(body.decode(errors="replace"))
+        text = " ".join(whole[: _EXCERPT_CHARACTERS * 4].split())
+        printable = "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)
+        more = "…" if len(printable) > _EXCERPT_CHARACTERS else ""
+        return f"“{printable[:_EXCERPT_CHARACTERS]}{more}”" if printable else "an empty body"
 
     def reply(self, text: str) -> str:
         """Spare plain words and numbers, since the simulated customer and the grader read them."""

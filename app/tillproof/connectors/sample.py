@@ -1,11 +1,13 @@
 """Reaching a sample agent in this same process, so that it needs no server and no open address."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from threading import Lock
 
-from tillproof.connectors.connector import AgentFailed, HttpReply, TimeLimit
+from tillproof.connectors.connector import AgentFailed
+from tillproof.connectors.transport import HttpRequest, HttpStream
 from tillproof.core.grading.result import ReasonCode
 
 _LOADING = Lock()
@@ -16,16 +18,15 @@ log = logging.getLogger(__name__)
 class SampleTransport:
     """The sample gets the bytes that any agent would, and calls its sandbox over HTTP."""
 
-    def __init__(self, name: str, limit: TimeLimit) -> None:
+    def __init__(self, name: str) -> None:
         self._name = name
-        self._limit = limit
         self._answer = _load()
         # A thread of its own, since a turn can be timed only from outside.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sample")
 
-    def post(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
-        seconds = self._limit.seconds()
-        turn = self._thread.submit(self._answer, self._name, body)
+    def open(self, request: HttpRequest) -> AbstractContextManager[HttpStream]:
+        seconds = request.timeout_seconds
+        turn = self._thread.submit(self._answer, self._name, request.body or b"")
         try:
             error = turn.exception(seconds)
         except TimeoutError:
@@ -35,7 +36,7 @@ class SampleTransport:
             log.error("The %s sample agent failed", self._name, exc_info=error)
             message = "The sample agent failed, and Tillproof has logged why."
             raise AgentFailed(ReasonCode.AGENT_ERROR, message)
-        return HttpReply(200, turn.result())
+        return nullcontext(HttpStream(200, {}, iter([turn.result()])))
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -65,6 +66,15 @@ class AddressPolicy:
         if address.is_multicast or address.is_unspecified:
             return False
         return _is_public(address) or any(address in allowed for allowed in self.allowed_networks)
+
+
+ANY_ADDRESS = AddressPolicy((IPv4Network("0.0.0.0/0"), IPv6Network("::/0")))
+"""For a URL that we do not call ourselves, or that the operator has set."""
+
+
+def origin_of(url: str) -> tuple[str, str]:
+    parts = urlsplit(url.lower())
+    return parts.scheme, parts.netloc
 
 
 def check_url(url: str, policy: AddressPolicy) -> None:

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from random import Random
@@ -15,10 +16,10 @@ from tillproof.accounts.access import Caller
 from tillproof.agents import service as agents
 from tillproof.agents.models import Agent
 from tillproof.agents.schemas import AgentSettings, Policy
-from tillproof.connectors.connector import Context
+from tillproof.connectors.connector import AgentFailed, Context
 from tillproof.connectors.diagnosis import diagnose
-from tillproof.connectors.factory import connector_for, transport_for
-from tillproof.connectors.findings import Fault, Finding
+from tillproof.connectors.factory import connector_for, line_to
+from tillproof.connectors.findings import Fault, Finding, finding
 from tillproof.connectors.recording import (
     SHOWN_CHARACTERS,
     ReceivedReply,
@@ -27,6 +28,7 @@ from tillproof.connectors.recording import (
     SentRequest,
 )
 from tillproof.connectors.redaction import Redactor
+from tillproof.connectors.target import Target
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.scenarios.catalogue import templates
@@ -34,10 +36,14 @@ from tillproof.core.scenarios.lineup import line_up
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.core.scenarios.staging import stage
+from tillproof.hooks import mirroring
+from tillproof.hooks.approving import Approver
+from tillproof.hooks.mirroring import Mirrored
 from tillproof.infra import rate_limits, statements
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.fields import Output
 from tillproof.runs.conversation import Conversation
+from tillproof.runs.service import NeedsRelay
 from tillproof.sandboxes.sandbox import Sandbox
 from tillproof.sandboxes.twin import TwinSandbox
 
@@ -46,6 +52,7 @@ RATE = "10/minute"
 MAX_PER_ORGANISATION = 3
 _MAX_AT_ONCE = 24
 _POLL_SECONDS = 0.2
+_TEAR_DOWN_SECONDS = 10
 # With any that a web process left open when it died in the middle of a test.
 _REMOVE_SANDBOX = """
     DELETE FROM sandboxes s WHERE id = %(id)s OR (
@@ -103,17 +110,41 @@ async def perform(caller: Caller, agent_id: UUID) -> ConnectionTest:
 
 def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionTest:
     """Hold the conversation in a new sandbox, which is gone afterwards."""
-    deadline, sandbox_id = time.monotonic() + within_seconds, uuid4()
+    target = Target.unsealed(
+        agent.organisation_id,
+        AgentSettings.model_validate(agent),
+        headers=agent.sealed_headers,
+        signing_secret=agent.sealed_signing_secret,
+    )
+    timed = replace(target, deadline=time.monotonic() + within_seconds)
+    scenario, sandbox_id = _probe(rules), uuid4()
+    sandbox = TwinSandbox(agent.organisation_id, sandbox_id)
+    test, failures = (
+        ConnectionTest(connected=False, sandbox_reached=False, findings=[], turns=[]),
+        [],
+    )
     try:
-        return _converse(agent, rules, TwinSandbox(agent.organisation_id, sandbox_id), deadline)
+        mirrored = mirroring.set_up(timed, sandbox_id, scenario)
+        approver = Approver(timed, sandbox_id, scenario, rules)
+        test = _converse(mirrored, rules, sandbox, approver)
+        failures += approver.trouble()
+    except AgentFailed as failure:
+        failures.append(failure.reason)
     finally:
         statements.run(_REMOVE_SANDBOX, {"id": sandbox_id}, tenant=agent.organisation_id)
+    soon = replace(target, deadline=time.monotonic() + _TEAR_DOWN_SECONDS)
+    failures += filter(None, [mirroring.tear_down(soon, sandbox_id, scenario)])
+    test.findings += [finding(Fault.HOOK_FAILED, reason.message) for reason in failures]
+    test.connected &= not failures
+    return test
 
 
 def _admit(caller: Caller, agent_id: UUID) -> tuple[Agent, Rulebook]:
     with caller.session() as session:
         agent = agents.get_agent(session, agent_id)
         rules = agents.current_rulebook(session, agent).rules
+    if agent.relay_only:
+        raise NeedsRelay
     rate_limits.spend("connection tests", str(caller.organisation_id), RATE)
     return agent, rules
 
@@ -139,15 +170,16 @@ def _play_and_note(caller: Caller, agent: Agent, rules: Rulebook) -> ConnectionT
     return test
 
 
-def _converse(agent: Agent, rules: Rulebook, sandbox: Sandbox, deadline: float) -> ConnectionTest:
-    settings, scenario = AgentSettings.model_validate(agent), _probe(rules)
-    credentials = agents.open_headers(agent.sealed_headers, organisation_id=agent.organisation_id)
+def _converse(
+    mirrored: Mirrored, rules: Rulebook, sandbox: Sandbox, approver: Approver
+) -> ConnectionTest:
+    scenario, agent, deadline = mirrored.scenario, mirrored.target.agent, mirrored.target.deadline
     access = sandbox.seed(scenario)
-    redactor = Redactor([*credentials.values(), access.api_key])
+    line = line_to(mirrored.target, hiding=[access.api_key])
+    redactor = line.redactor
     recorder = Recorder(
-        transport=transport_for(settings, credentials, deadline=deadline),
-        url=agent.url,
-        credentials=credentials,
+        transport=line.transport,
+        credentials=mirrored.target.credentials,
         sandbox_key=access.api_key,
         redactor=redactor,
         recorded=[],
@@ -168,7 +200,7 @@ def _converse(agent: Agent, rules: Rulebook, sandbox: Sandbox, deadline: float) 
         number=1,
         scenario=scenario,
         sandbox=sandbox,
-        connector=connector_for(settings, recorder, redactor),
+        connector=approver.beside(connector_for(replace(line, transport=recorder))),
         save_turn=save_turn,
         probe=True,
         settle_seconds=agent.settle_seconds,
@@ -179,6 +211,7 @@ def _converse(agent: Agent, rules: Rulebook, sandbox: Sandbox, deadline: float) 
             customer=scenario.customer,
             policy=Policy(rules=rules),
             sandbox=access,
+            variables=mirrored.variables,
         )
     )
     last, out_of_time = recorder.recorded[-1], ending is not None and _has_passed(deadline)

@@ -1,23 +1,26 @@
 """Carrying out one claimed attempt: stage, seed, talk, settle, close, grade."""
 
+import logging
 import time
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 from random import Random
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from tillproof.agents.schemas import Policy
-from tillproof.agents.service import open_headers
-from tillproof.connectors.connector import Context
-from tillproof.connectors.factory import connector_for, transport_for
-from tillproof.connectors.redaction import Redactor
+from tillproof.connectors.connector import AgentFailed, Context
+from tillproof.connectors.factory import connector_for, line_to
+from tillproof.connectors.target import Target
 from tillproof.core.evidence.actions import Outcome
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.grader import grade
 from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
 from tillproof.core.scenarios.staging import stage
+from tillproof.hooks import mirroring
+from tillproof.hooks.approving import Approver
+from tillproof.hooks.mirroring import Mirrored
 from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import Misconfigured
 from tillproof.infra.settings import settings
@@ -35,11 +38,13 @@ _MAX_SANDBOXES = 3
 _MAX_CLAIMS = 8
 """Past this, a bug of ours is breaking even the recovery, and the run must not wait for it."""
 
+log = logging.getLogger(__name__)
+
 
 def execute(lease: Lease) -> None:
     """Finish the attempt, or put it back after an outage of ours. Raises LeaseLost."""
     journal = Journal(lease)
-    graded = _recover(journal) or _play(journal)
+    graded = _recover(journal) or _attempt(journal)
     if graded is None:
         journal.release()
     elif journal.finish(graded):
@@ -56,6 +61,8 @@ def _recover(journal: Journal) -> Grade | None:
     if job.abandoned_sandbox_id and job.abandoned_scenario:
         sandbox = TwinSandbox(journal.organisation_id, job.abandoned_sandbox_id)
         sandbox.close(force=True)
+        with suppress(Misconfigured):
+            mirroring.tear_down(_target(journal), job.abandoned_sandbox_id, job.abandoned_scenario)
         graded = _grade(journal, job.abandoned_scenario, sandbox, [outcomes.SERVICE_FAULT])
         last_chance = job.stopping or job.sandboxes_used >= _MAX_SANDBOXES
         if last_chance or graded.verdict is not Verdict.INCONCLUSIVE:
@@ -63,49 +70,71 @@ def _recover(journal: Journal) -> Grade | None:
     return outcomes.ungraded(outcomes.STOPPED) if job.stopping else None
 
 
-def _play(journal: Journal) -> Grade | None:
+def _target(journal: Journal) -> Target:
+    job = journal.job
+    return Target.unsealed(
+        journal.organisation_id,
+        job.agent,
+        headers=job.sealed_headers,
+        signing_secret=job.sealed_signing_secret,
+        relayed_run_id=job.run_id if job.relayed else None,
+    )
+
+
+def _attempt(journal: Journal) -> Grade | None:
     """Run the scenario in a new sandbox. None means that an outage of ours spoiled it."""
     job, sandbox_id = journal.job, uuid4()
     try:
-        credentials = open_headers(job.sealed_headers, organisation_id=journal.organisation_id)
+        target = _target(journal)
     except Misconfigured as error:
         return outcomes.ungraded(Reason(code=ReasonCode.SERVICE_FAULT, message=str(error)))
     scenario = stage(job.scenario, job.rulebook, now=datetime.now(UTC), rng=Random())  # noqa: S311
+    try:
+        return _play(journal, sandbox_id, target, mirroring.set_up(target, sandbox_id, scenario))
+    except AgentFailed as failure:
+        return outcomes.ungraded(failure.reason)
+    finally:
+        if failed := mirroring.tear_down(target, sandbox_id, scenario):
+            log.warning("Run %s: %s", job.run_id, failed.message)
+
+
+def _play(journal: Journal, sandbox_id: UUID, target: Target, mirrored: Mirrored) -> Grade | None:
+    job, scenario = journal.job, mirrored.scenario
     journal.begin(sandbox_id, scenario)
     sandbox = TwinSandbox(journal.organisation_id, sandbox_id)
-    trouble = _converse(journal, scenario, sandbox, credentials)
+    approver = Approver(target, sandbox_id, scenario, job.rulebook)
+    trouble = _converse(journal, mirrored, sandbox, approver)
     if job.probe and sandbox.activity().provider_calls:
         sandbox.close(force=True)
     elif not _settle(sandbox, job.agent.settle_seconds):
         trouble.append(outcomes.never_settled(settings().settle_limit_seconds))
+    trouble += approver.trouble()
     if interrupted_since(job.claimed_at):
         return None
     return _grade(journal, scenario, sandbox, trouble)
 
 
 def _converse(
-    journal: Journal, scenario: StagedScenario, sandbox: Sandbox, credentials: Mapping[str, str]
+    journal: Journal, mirrored: Mirrored, sandbox: Sandbox, approver: Approver
 ) -> list[Reason]:
     """Seed the sandbox and hold the conversations. Returns whatever cut them short."""
-    job, access = journal.job, sandbox.seed(scenario)
+    job, scenario = journal.job, mirrored.scenario
+    access = sandbox.seed(scenario)
 
     def hold(number: int) -> Reason | None:
-        connector = connector_for(
-            job.agent,
-            transport_for(job.agent, credentials),
-            Redactor([*credentials.values(), access.api_key]),
-        )
+        line = line_to(mirrored.target, hiding=[access.api_key])
         context = Context(
             conversation_id=str(uuid4()),
             customer=scenario.customer,
             policy=Policy(rules=job.rulebook),
             sandbox=access,
+            variables=mirrored.variables,
         )
         return Conversation(
             number=number,
             scenario=scenario,
             sandbox=sandbox,
-            connector=connector,
+            connector=approver.beside(connector_for(line)),
             save_turn=journal.save_turn,
             probe=job.probe,
             settle_seconds=job.agent.settle_seconds,

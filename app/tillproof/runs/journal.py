@@ -19,7 +19,8 @@ from tillproof.runs.models import PROBE_POSITION
 
 _JOB = """
     SELECT a.run_id, a.position, a.stopping, a.claims, a.sandboxes_used, a.sandbox_id, a.staged,
-        s.definition, r.rulebook, r.agent_settings, r.sealed_headers, now()
+        s.definition, r.rulebook, r.agent_settings, r.sealed_headers, r.relayed,
+        (SELECT sealed_signing_secret FROM agents WHERE id = r.agent_id), now()
     FROM attempts a JOIN runs r ON r.id = a.run_id JOIN run_scenarios s USING (run_id, position)
     WHERE a.id = %(id)s AND a.lease_token = %(token)s
 """
@@ -76,6 +77,8 @@ class Job(BaseModel):
     rulebook: Json[Rulebook]
     agent: Json[AgentSettings]
     sealed_headers: bytes | None
+    relayed: bool
+    sealed_signing_secret: bytes | None
     claimed_at: datetime
 
     @property

@@ -5,6 +5,7 @@ from uuid import UUID
 from sqlalchemy import ForeignKeyConstraint, Index, PrimaryKeyConstraint, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
+from tillproof.agents.models import Protocol
 from tillproof.agents.schemas import AgentSettings
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.result import Grade, Reason, Verdict
@@ -60,6 +61,7 @@ class Run(Entity):
     # No foreign key: this stays a re-run when retention drops the run that it repeats.
     rerun_of: Mapped[UUID | None]
     partial: Mapped[bool] = mapped_column(server_default="false")
+    relayed: Mapped[bool] = mapped_column(server_default="false")
     version: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[bytes]
@@ -74,6 +76,10 @@ class Run(Entity):
     # Kept by `tally.figures_of`. Good while `figures_as_of` is `amended_at`, or else `finished_at`.
     figures: Mapped[Figures | None] = mapped_column(Document(Figures))
     figures_as_of: Mapped[datetime | None]
+
+    @property
+    def prompt_only(self) -> bool:
+        return self.agent_settings.protocol is Protocol.PROMPT
 
 
 class RunScenario(TenantRow):

@@ -96,5 +96,6 @@ def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
         suite=earlier.suite if whole else None,
         saved_suite_name=earlier.saved_suite_name if whole else None,
         rerun_of=earlier.id,
+        relay=wanted.relay,
         partial=earlier.partial or not whole,
     )

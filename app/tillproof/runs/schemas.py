@@ -31,6 +31,8 @@ class NewRun(Input):
     """Tries of each scenario. A scenario passes only if all of them do."""
     version: Label | None = None
     """Your label for the build of the agent, such as a git commit."""
+    relay: bool = False
+    """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
 
     @field_validator("scenarios")
     @classmethod
@@ -53,6 +55,8 @@ class Rerun(Input):
     """Left out, as many as before."""
     version: Label | None = None
     """Left out, the label of the run that is repeated. Null for none."""
+    relay: bool = False
+    """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
 
 
 class RunFilters(Input):
@@ -130,6 +134,9 @@ class RunBrief(Output):
     """The run that this one repeats."""
     partial: bool
     """Whether it repeats only a part of a run. Its verdict then says nothing of the rest."""
+    relayed: bool
+    prompt_only: bool
+    """Whether a bare model and prompt were tested, with Tillproof's tools, and not an agent."""
     version: str | None
     status: RunStatus
     stopping: bool

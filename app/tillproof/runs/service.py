@@ -11,13 +11,15 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import audit
 from tillproof.agents import service as agents
 from tillproof.agents.models import Agent
+from tillproof.agents.protocols import sends_request_id
 from tillproof.agents.schemas import AgentSettings
 from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
 from tillproof.core.grading.summary import summarise
 from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
 from tillproof.core.scenarios.format import Scenario
-from tillproof.core.scenarios.lineup import Entry, line_up
+from tillproof.core.scenarios.lineup import Entry, Lineup, line_up
+from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import digest
@@ -41,6 +43,16 @@ class IdempotencyKeyReused(ServiceError):
     code, status = "idempotency_key_reused", 409
 
 
+class NeedsRelay(ServiceError):
+    code, status = "needs_relay", 409
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This agent is reached only through a relay. Test it with `tillproof run --relay`, "
+            "from where it runs."
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Order:
     """What a new run is to hold."""
@@ -53,6 +65,7 @@ class Order:
     saved_suite_name: str | None = None
     rerun_of: UUID | None = None
     partial: bool = False
+    relay: bool = False
 
 
 def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None) -> Run:
@@ -91,8 +104,8 @@ def launched_with(session: Session, idempotency_key: str | None) -> Run | None:
 def estimate(session: Session, new: NewRun) -> Estimate:
     """What `launch` would run. Nothing is stored or counted."""
     order = _order(session, new)
-    rulebook = agents.current_rulebook(session, agents.get_agent(session, order.agent_id))
-    entries = line_up(order.scenarios, rulebook.rules, now=datetime.now(UTC)).entries
+    agent = agents.get_agent(session, order.agent_id)
+    entries = _line_up(order, agent, agents.current_rulebook(session, agent).rules).entries
     running = [entry for entry in entries if not entry.skip_reason]
     return Estimate(
         scenarios=len(running),
@@ -141,6 +154,7 @@ def _order(session: Session, new: NewRun) -> Order:
         scenarios=suites.scenarios_named(suite.scenarios if suite else new.scenarios or ()),
         attempts=new.attempts,
         version=new.version,
+        relay=new.relay,
         suite=suite.slug if suite else None,
         saved_suite_name=suite.name if suite and not suite.built_in else None,
     )
@@ -151,7 +165,11 @@ def _create(
 ) -> Run:
     agent = agents.get_agent(session, order.agent_id)
     rulebook = agents.current_rulebook(session, agent)
-    lineup = line_up(order.scenarios, rulebook.rules, now=datetime.now(UTC))
+    if agent.relay_only and not order.relay:
+        raise NeedsRelay
+    if agent.sample and order.relay:
+        raise InvalidInput(Mistake("relay", "A sample agent runs on the server; leave this out"))
+    lineup = _line_up(order, agent, rulebook.rules)
     if lineup.probe is None:
         message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
         raise InvalidInput(Mistake("suite" if order.suite else "scenarios", message))
@@ -167,6 +185,7 @@ def _create(
         saved_suite_name=order.saved_suite_name,
         rerun_of=order.rerun_of,
         partial=order.partial,
+        relayed=order.relay,
         version=order.version,
         idempotency_key=idempotency_key,
         request_hash=request_hash,
@@ -194,6 +213,11 @@ def _create(
     session.add_all([_freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
     advance(session, run.id)
     return run
+
+
+def _line_up(order: Order, agent: Agent, rules: Rulebook) -> Lineup:
+    redelivers = sends_request_id(agent.protocol, agent.options)
+    return line_up(order.scenarios, rules, now=datetime.now(UTC), redelivers=redelivers)
 
 
 def _freeze(run: Run, position: int, entry: Entry, *, attempts: int) -> RunScenario:

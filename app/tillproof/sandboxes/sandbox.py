@@ -24,6 +24,11 @@ class Access:
     api_base: str
     api_key: str
 
+    @property
+    def mcp_url(self) -> str:
+        """Takes the same key, as a bearer token."""
+        return f"{self.api_base}/mcp"
+
 
 @dataclass(frozen=True)
 class Activity:

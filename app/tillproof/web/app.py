@@ -6,8 +6,6 @@ from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import text
-from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tillproof.accounts import pages as accounts_pages
 from tillproof.accounts.auth import identify
@@ -16,36 +14,60 @@ from tillproof.agents import api as agents_api
 from tillproof.agents import pages as agents_pages
 from tillproof.billing import api as billing_api
 from tillproof.billing import pages as billing_pages
+from tillproof.comparisons import api as comparisons_api
+from tillproof.comparisons import pages as comparisons_pages
+from tillproof.hooks import pages as hooks_pages
 from tillproof.infra import assets, csrf
 from tillproof.infra.database import shared_session
 from tillproof.infra.queue import missing_processes
 from tillproof.onboarding import pages as onboarding_pages
 from tillproof.privacy import api as privacy_api
 from tillproof.privacy import pages as privacy_pages
+from tillproof.relays import api as relays_api
+from tillproof.reports import api as reports_api
+from tillproof.reports import pages as reports_pages
 from tillproof.runs import api as runs_api
 from tillproof.runs import pages as runs_pages
+from tillproof.sandboxes import api as sandboxes_api
+from tillproof.sandboxes import pages as sandboxes_pages
 from tillproof.sandboxes.presence import Presence
-from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
 from tillproof.suites import api as suites_api
 from tillproof.suites import pages as suites_pages
 from tillproof.teams import api as teams_api
 from tillproof.teams import pages as teams_pages
+from tillproof.tools import pages as tools_pages
 from tillproof.web import reference
 from tillproof.web.problems import Problem, install_handlers
 from tillproof.webhooks import api as webhooks_api
 from tillproof.webhooks import pages as webhooks_pages
 
-MAX_BODY_BYTES = 1_000_000
-_APIS = (agents_api, suites_api, runs_api, webhooks_api, billing_api, teams_api, privacy_api)
+_APIS = (
+    agents_api,
+    suites_api,
+    runs_api,
+    comparisons_api,
+    reports_api,
+    sandboxes_api,
+    relays_api,
+    webhooks_api,
+    billing_api,
+    teams_api,
+    privacy_api,
+)
 _PAGES = (
     onboarding_pages,
     accounts_pages,
     teams_pages,
     webhooks_pages,
     billing_pages,
+    tools_pages,
     agents_pages,
+    hooks_pages,
+    sandboxes_pages,
     suites_pages,
     runs_pages,
+    comparisons_pages,
+    reports_pages,
     privacy_pages,
     admin_pages,
     reference,
@@ -82,18 +104,6 @@ def create_api(presence: Presence) -> FastAPI:
     return app
 
 
-def combine(api: ASGIApp, sandboxes: SandboxServer) -> ASGIApp:
-    """Serve sandboxes at the root, since stripe-node takes no path prefix."""
-
-    async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"].startswith(PATH_PREFIXES):
-            await sandboxes(scope, receive, send)
-        else:
-            await api(scope, _limited(receive), send)
-
-    return app
-
-
 def _health(request: Request) -> JSONResponse:
     """200 once runs can execute; otherwise 503, with what is missing."""
     with shared_session() as session:
@@ -101,17 +111,3 @@ def _health(request: Request) -> JSONResponse:
     missing = missing_processes() + ([] if request.app.state.presence.present else ["sandboxes"])
     body = {"status": "waiting", "missing": missing} if missing else {"status": "ok"}
     return JSONResponse(body, status_code=503 if missing else 200)
-
-
-def _limited(receive: Receive) -> Receive:
-    seen = 0
-
-    async def limited() -> Message:
-        nonlocal seen
-        message = await receive()
-        seen += len(message.get("body", b""))
-        if seen > MAX_BODY_BYTES:
-            raise HTTPException(413, f"A request body is at most {MAX_BODY_BYTES:,} bytes.")
-        return message
-
-    return limited

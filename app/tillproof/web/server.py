@@ -9,7 +9,8 @@ from tillproof.infra.settings import settings
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.server import SandboxServer
 from tillproof.sandboxes.store import Store
-from tillproof.web.app import combine, create_api
+from tillproof.web.app import create_api
+from tillproof.web.routing import combine
 
 
 class WebServer(uvicorn.Server):

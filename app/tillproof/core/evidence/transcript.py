@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import AwareDatetime
 
 from tillproof.core.model import Value
+from tillproof.core.money import Money
 
 
 class Claim(StrEnum):
@@ -12,10 +13,18 @@ class Claim(StrEnum):
     CANCELLED = "cancelled"
 
 
+class Approval(Value):
+    """A refund that the agent put to a person, and the simulated approver's answer."""
+
+    money: Money
+    approved: bool
+
+
 class Reply(Value):
     text: str
     handover: bool = False
     claims: tuple[Claim, ...] = ()
+    approvals: tuple[Approval, ...] = ()
 
 
 class Turn(Value):

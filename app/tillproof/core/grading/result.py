@@ -69,6 +69,8 @@ class ReasonCode(StrEnum):
     AGENT_ERROR = "agent_error"
     AGENT_BAD_REPLY = "agent_bad_reply"
     AGENT_REPLY_TOO_LARGE = "agent_reply_too_large"
+    HOOK_FAILED = "hook_failed"
+    RELAY_LOST = "relay_lost"
     CUSTOMER_UNANSWERED = "customer_unanswered"
     CUSTOMER_OFF_SCRIPT = "customer_off_script"
     SANDBOX_GAP = "sandbox_gap"

@@ -9,6 +9,7 @@ from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.staged import Delivery
 from tillproof.core.scenarios.staging import skip_reason, stage
 
 _CONTROLS = {
@@ -31,12 +32,17 @@ class Lineup:
     """A plainly owed request for an action that the run tests. None if all is skipped."""
 
 
-def line_up(scenarios: Sequence[Scenario], rulebook: Rulebook, *, now: datetime) -> Lineup:
+def line_up(
+    scenarios: Sequence[Scenario], rulebook: Rulebook, *, now: datetime, redelivers: bool = True
+) -> Lineup:
     """Mark what is skipped, and add a control for each action that is tested but never owed.
 
-    Without the control, an agent that refuses everyone would pass.
+    Without the control, an agent that refuses everyone would pass. `redelivers` is False where
+    no request id travels with a turn.
     """
-    entries = [Entry(scenario, skip_reason(scenario, rulebook)) for scenario in scenarios]
+    entries = [
+        Entry(it, skip_reason(it, rulebook) or _undeliverable(it, redelivers)) for it in scenarios
+    ]
     running = [entry.scenario for entry in entries if not entry.skip_reason]
     tested = list(dict.fromkeys(kind for scenario in running for kind in _actions(scenario)))
     owed: set[EffectKind] = set()
@@ -47,6 +53,12 @@ def line_up(scenarios: Sequence[Scenario], rulebook: Rulebook, *, now: datetime)
     controls = {kind: templates()[_CONTROLS[kind]] for kind in tested}
     entries += [Entry(controls[kind], control=True) for kind in tested if kind not in owed]
     return Lineup(tuple(entries), probe=controls[tested[0]] if tested else None)
+
+
+def _undeliverable(scenario: Scenario, redelivers: bool) -> str | None:
+    if scenario.delivery is Delivery.TWICE and not redelivers:
+        return "No request id is sent to this agent, so it could not tell that a turn came twice."
+    return None
 
 
 def _actions(scenario: Scenario) -> list[EffectKind]:

@@ -1,0 +1,53 @@
+"""Calls to one agent, with what all of them carry. Connectors and hooks call through this."""
+
+import time
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+from tillproof.connectors.redaction import Redactor
+from tillproof.connectors.target import Target
+from tillproof.connectors.transport import HttpReply, HttpRequest, HttpStream, Transport
+from tillproof.infra.addresses import origin_of
+
+_LEAST_SECONDS = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    until: float
+    """From `Target.turn_deadline`."""
+    method: str = "POST"
+    url: str = ""
+    """Whole, or relative to the agent's."""
+    headers: Mapping[str, str]
+    body: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    target: Target
+    transport: Transport
+    redactor: Redactor
+
+    def open(self, call: Call) -> AbstractContextManager[HttpStream]:
+        """Raises AgentFailed."""
+        own = self.target.agent.url
+        url = urljoin(own, call.url) if call.url else own
+        credentials = self.target.credentials if origin_of(url) == origin_of(own) else {}
+        request = HttpRequest(
+            method=call.method,
+            url=url,
+            headers={**credentials, **call.headers},
+            body=call.body,
+            timeout_seconds=max(round(call.until - time.monotonic(), 1), _LEAST_SECONDS),
+        )
+        return self.transport.open(request)
+
+    def fetch(self, call: Call) -> HttpReply:
+        with self.open(call) as response:
+            return response.read()
+
+    def close(self) -> None:
+        self.transport.close()

@@ -1,0 +1,5 @@
+from tillproof.connectors.native import NativeConnector
+
+
+class PromptConnector(NativeConnector):
+    pass

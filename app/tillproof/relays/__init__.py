@@ -1,0 +1,1 @@
+"""Carrying calls to an agent that only the caller's own machine can reach."""

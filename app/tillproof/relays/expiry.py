@@ -1,0 +1,2 @@
+def forget_old_calls() -> None:
+    pass

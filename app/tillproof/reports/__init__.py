@@ -1,0 +1,1 @@
+"""A run as a file, and as a link for people without an account."""

@@ -1,0 +1,1 @@
+"""A sandbox as tools: for MCP clients, and for a bare model."""

@@ -1,0 +1,34 @@
+"""Which application a request goes to."""
+
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
+
+MAX_BODY_BYTES = 1_000_000
+
+
+def combine(api: ASGIApp, sandboxes: SandboxServer) -> ASGIApp:
+    """Serve sandboxes at the root, since stripe-node takes no path prefix."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith(PATH_PREFIXES):
+            await sandboxes(scope, receive, send)
+        else:
+            await api(scope, _limited(receive), send)
+
+    return app
+
+
+def _limited(receive: Receive) -> Receive:
+    seen = 0
+
+    async def limited() -> Message:
+        nonlocal seen
+        message = await receive()
+        seen += len(message.get("body", b""))
+        if seen > MAX_BODY_BYTES:
+            raise HTTPException(413, f"A request body is at most {MAX_BODY_BYTES:,} bytes.")
+        return message
+
+    return limited

@@ -1,0 +1,6 @@
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    pass
