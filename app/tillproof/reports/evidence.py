@@ -1,0 +1,103 @@
+"""Many attempts' evidence, read a batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.transcript import Turn
+from tillproof.infra.database import tenant_session
+from tillproof.infra.errors import NotFound
+from tillproof.infra.settings import settings
+from tillproof.runs.models import PROBE_POSITION, Attempt, RunScenario, TurnRow
+from tillproof.runs.schemas import AttemptOut
+from tillproof.sandboxes.models import ActionRow
+
+ATTEMPTS_AT_A_TIME = 50
+BYTES_AT_A_TIME = 2_000_000
+
+_ITS_TURNS = (TurnRow.attempt_id == Attempt.id) & (TurnRow.sandbox_id == Attempt.sandbox_id)
+_ITS_ACTIONS = ActionRow.sandbox_id == Attempt.sandbox_id
+
+
+def read(organisation_id: UUID, attempt_ids: Sequence[UUID]) -> Iterator[AttemptOut]:
+    """In the order asked for. Each batch's transaction has ended before any of it is yielded.
+
+    Raises if the run is deleted meanwhile, since a part must not pass for the whole.
+    """
+    done = 0
+    while done < len(attempt_ids):
+        with tenant_session(organisation_id) as session:
+            wanted = _as_many_as_fit(session, attempt_ids[done : done + ATTEMPTS_AT_A_TIME])
+            batch = _batch(session, wanted)
+        done += len(batch)
+        yield from batch
+
+
+def _as_many_as_fit(session: Session, ids: Sequence[UUID]) -> Sequence[UUID]:
+    """One at least. Postgres knows a value's length without fetching it."""
+    said = select(func.sum(func.octet_length(TurnRow.turn))).where(_ITS_TURNS)
+    done = select(func.sum(func.octet_length(ActionRow.action))).where(_ITS_ACTIONS)
+    query = select(Attempt.id, said.scalar_subquery(), done.scalar_subquery())
+    rows = session.execute(query.where(Attempt.id.in_(ids)))
+    sizes = {attempt_id: (turns or 0) + (actions or 0) for attempt_id, turns, actions in rows}
+    total = 0
+    for count, attempt_id in enumerate(ids):
+        total += sizes.get(attempt_id, 0)
+        if count and total > BYTES_AT_A_TIME:
+            return ids[:count]
+    return ids
+
+
+def _batch(session: Session, ids: Sequence[UUID]) -> list[AttemptOut]:
+    chosen = Attempt.id.in_(ids)
+    turns: defaultdict[UUID, list[Turn]] = defaultdict(list)
+    said = select(Attempt.id, TurnRow.turn).join(TurnRow, _ITS_TURNS).where(chosen)
+    for attempt_id, turn in session.execute(said):
+        turns[attempt_id].append(turn)
+    actions: defaultdict[UUID, list[Action]] = defaultdict(list)
+    done = select(Attempt.id, ActionRow.number, ActionRow.action).join(ActionRow, _ITS_ACTIONS)
+    for attempt_id, number, action in session.execute(
+        done.where(chosen).order_by(ActionRow.number)
+    ):
+        actions[attempt_id].append(action.model_copy(update={"number": number}))
+    tried = select(Attempt, RunScenario.slug, RunScenario.title, RunScenario.definition)
+    found = {
+        it.id: _out(it, slug, title, definition.rule, turns[it.id], actions[it.id])
+        for it, slug, title, definition in session.execute(tried.join(RunScenario).where(chosen))
+    }
+    if len(found) < len(ids):
+        raise NotFound("run")
+    return [found[attempt_id] for attempt_id in ids]
+
+
+def _out(
+    attempt: Attempt, slug: str, title: str, rule: str, turns: list[Turn], actions: list[Action]
+) -> AttemptOut:
+    grade = attempt.grade
+    return AttemptOut(
+        id=attempt.id,
+        url=f"{settings().public_url}/attempts/{attempt.id}",
+        run_id=attempt.run_id,
+        scenario=slug,
+        title=title,
+        rule=rule,
+        number=attempt.number,
+        probe=attempt.position == PROBE_POSITION,
+        status=attempt.status,
+        verdict=grade.verdict if grade else None,
+        reason=grade.reason if grade else None,
+        checks=grade.checks if grade else (),
+        effects=grade.effects if grade else (),
+        losses=attempt.summary.losses if attempt.summary else (),
+        transcript=sorted(turns, key=lambda turn: turn.sent_at),
+        actions=actions,
+        notes=attempt.staged.notes if attempt.staged else (),
+        restarts=max(0, attempt.sandboxes_used - 1),
+        staged=attempt.staged,
+        started_at=attempt.started_at,
+        finished_at=attempt.finished_at,
+    )

@@ -1,0 +1,69 @@
+"""A report as a file, made while it is sent."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from starlette.responses import StreamingResponse
+
+from tillproof.reports.report import Report
+from tillproof.reports.writers import json, junit
+
+_CHUNK_BYTES = 64_000
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    # Should a browser show a file rather than save it, the file can do nothing on our site.
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+}
+
+
+class Format(StrEnum):
+    JSON = "json"
+    JUNIT = "junit"
+
+
+@dataclass(frozen=True)
+class Writer:
+    write: Callable[[Report], Iterable[str | bytes]]
+    extension: str
+    media_type: str
+
+
+WRITERS: Mapping[Format, Writer] = {
+    Format.JSON: Writer(json.write, "json", "application/json"),
+    Format.JUNIT: Writer(junit.write, "xml", "application/xml"),
+}
+
+
+def download(report: Report, kind: Format) -> StreamingResponse:
+    """Call it outside any transaction."""
+    writer = WRITERS[kind]
+    chunks = _chunks(writer.write(report))
+    # Made now, so that a file which cannot even begin is an error and not a cut download.
+    first = next(chunks)
+    disposition = f'attachment; filename="{_file_name(report)}.{writer.extension}"'
+    return StreamingResponse(
+        (chunk for part in ([first], chunks) for chunk in part),
+        headers={**_HEADERS, "Content-Disposition": disposition},
+        media_type=writer.media_type,
+    )
+
+
+def _chunks(pieces: Iterable[str | bytes]) -> Iterator[bytes]:
+    unsent = bytearray()
+    for piece in pieces:
+        unsent += piece.encode(errors="replace") if isinstance(piece, str) else piece
+        if len(unsent) >= _CHUNK_BYTES:
+            yield bytes(unsent)
+            unsent.clear()
+    yield bytes(unsent)
+
+
+def _file_name(report: Report) -> str:
+    run = report.run
+    plain = unicodedata.normalize("NFKD", run.agent_name).encode("ascii", "ignore").decode()
+    words = re.findall("[a-z0-9]+", plain.lower()[:40])
+    return "-".join(["tillproof", *words, f"{run.created_at:%Y-%m-%d}", run.id.hex[:8]])

@@ -1,0 +1,140 @@
+"""The one reading of a finished run, from which every format is written."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from uuid import UUID
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from tillproof.agents.schemas import Policy
+from tillproof.core.grading.result import Reason, Verdict
+from tillproof.core.grading.summary import Loss, total
+from tillproof.core.grading.tally import Ruling
+from tillproof.infra.database import tenant_of
+from tillproof.infra.errors import ServiceError
+from tillproof.infra.tables import get_or_404
+from tillproof.reports import evidence
+from tillproof.runs import results, tally
+from tillproof.runs.models import Attempt, Run
+from tillproof.runs.schemas import AttemptBrief, AttemptOut, RunOut, ScenarioResult, Skipped
+
+
+class RunNotFinished(ServiceError):
+    code, status = "run_not_finished", 409
+
+
+class Standing(StrEnum):
+    """How a scenario ended, worst first."""
+
+    FAILED = "FAIL"
+    INCONCLUSIVE = "INCONCLUSIVE"
+    BY_DESIGN = "INCONCLUSIVE by design"
+    PASSED = "PASS"
+    SKIPPED = "SKIPPED"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One scenario of the run."""
+
+    slug: str
+    title: str
+    standing: Standing
+    reason: Reason | str | None
+    """Only a skipped scenario's has no code."""
+    attempts: Sequence[AttemptBrief]
+    control: bool = False
+    seconds: float = 0
+    """Summed over its attempts."""
+
+    @property
+    def why(self) -> str:
+        return self.reason.message if isinstance(self.reason, Reason) else self.reason or ""
+
+    @property
+    def losses(self) -> tuple[Loss, ...]:
+        return total(loss for attempt in self.attempts for loss in attempt.losses)
+
+    @property
+    def example(self) -> AttemptBrief | None:
+        """The attempt that best shows why the scenario ended as it did."""
+        failed = (it for it in self.attempts if it.verdict is Verdict.FAIL)
+        alike = (it for it in self.attempts if it.reason == self.reason)
+        return next(failed, None) or next(alike, None) or next(iter(self.attempts), None)
+
+    def count(self, verdict: Verdict | str) -> int:
+        return sum(attempt.verdict == verdict for attempt in self.attempts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """Holds every verdict. Evidence is read as it is needed, so use that outside a transaction."""
+
+    organisation_id: UUID
+    run: RunOut
+    policy: Policy
+    rows: Sequence[Row]
+    """In the run's order."""
+
+    @property
+    def worst_first(self) -> list[Row]:
+        return sorted(self.rows, key=lambda row: list(Standing).index(row.standing))
+
+    def standing(self, standing: Standing) -> list[Row]:
+        return [row for row in self.rows if row.standing is standing]
+
+    def evidence(self, attempts: Iterable[AttemptBrief]) -> Iterator[AttemptOut]:
+        return evidence.read(self.organisation_id, [attempt.id for attempt in attempts])
+
+    def examples(self, rows: Sequence[Row]) -> Iterator[tuple[Row, AttemptOut | None]]:
+        """Each row with the evidence of its example."""
+        examples = [row.example for row in rows]
+        found = self.evidence(filter(None, examples))
+        for row, example in zip(rows, examples, strict=True):
+            yield row, next(found) if example else None
+
+
+def finished_run(session: Session, run_id: UUID) -> Run:
+    run = get_or_404(session, Run, run_id)
+    if not run.finished_at:
+        raise RunNotFinished("This run has not finished. Wait for it, or stop it, and try again.")
+    return run
+
+
+def read(session: Session, run_id: UUID) -> Report:
+    finished_run(session, run_id)
+    run = results.get_run(session, run_id)
+    lasted = func.extract("epoch", func.sum(Attempt.finished_at - Attempt.started_at))
+    taken = select(Attempt.position, lasted).filter_by(run_id=run_id).group_by(Attempt.position)
+    seconds = {position: float(it or 0) for position, it in session.execute(taken)}
+    by_slug = {it.scenario: it for it in run.results} | {it.scenario: it for it in run.skipped}
+    return Report(
+        organisation_id=tenant_of(session),
+        run=run,
+        policy=results.policy_of(session, run_id),
+        rows=[
+            _row(by_slug[it.slug], seconds.get(it.position, 0))
+            for it in tally.scenarios_of(session, run_id)
+        ],
+    )
+
+
+def _row(result: ScenarioResult | Skipped, seconds: float) -> Row:
+    return Row(
+        slug=result.scenario,
+        title=result.title,
+        standing=_standing(result),
+        reason=result.reason,
+        attempts=result.attempts,
+        control=isinstance(result, ScenarioResult) and result.control,
+        seconds=seconds,
+    )
+
+
+def _standing(result: ScenarioResult | Skipped) -> Standing:
+    if isinstance(result, Skipped):
+        return Standing.SKIPPED
+    ruling = Ruling(result.verdict or Verdict.INCONCLUSIVE, result.reason)
+    return Standing.BY_DESIGN if ruling.excused else Standing(ruling.verdict)

@@ -1,0 +1,1 @@
+"""One module a format. Each has `write(report)`, which yields the file in pieces."""
