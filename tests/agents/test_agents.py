@@ -27,6 +27,7 @@ def test_a_name_and_a_url_are_enough(org):
         "has_handover": True,
         "handover_phrase": None,
         "header_names": [],
+        "signed": False,
         "rulebook_version": 1,
         "rulebook_confirmed": False,
         "sample": False,

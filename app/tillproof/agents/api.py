@@ -14,6 +14,7 @@ from tillproof.agents.schemas import (
     NewSample,
     Policy,
     RulebookOut,
+    SigningSecret,
 )
 from tillproof.core.documents import InvalidDocument, Mistake, load_document
 from tillproof.core.scenarios.rulebook import Rulebook
@@ -93,6 +94,20 @@ def delete_agent(caller: KeyToConfigure, agent_id: UUID) -> None:
     """Remove an agent and its credentials. Its runs stay, and any under way finish."""
     with caller.session() as session:
         service.delete_agent(session, agent_id)
+
+
+@router.post("/agents/{agent_id}/signing-secret", status_code=201, tags=[_AGENTS])
+def make_signing_secret(caller: KeyToConfigure, agent_id: UUID) -> SigningSecret:
+    """Sign requests to the agent and its hooks. A secret that this replaces signs for 24 h more."""
+    with caller.session() as session:
+        return SigningSecret(secret=service.make_signing_secret(session, agent_id))
+
+
+@router.delete("/agents/{agent_id}/signing-secret", status_code=204, tags=[_AGENTS])
+def remove_signing_secret(caller: KeyToConfigure, agent_id: UUID) -> None:
+    """Stop signing, and forget every secret."""
+    with caller.session() as session:
+        service.remove_signing_secret(session, agent_id)
 
 
 @router.post("/agents/{agent_id}/connection-test", tags=[_AGENTS])

@@ -17,6 +17,9 @@ SAMPLE_SCHEME = "sample:"
 
 class Protocol(StrEnum):
     NATIVE = "native"
+    JSON = "json"
+    OPENAI = "openai"
+    A2A = "a2a"
     PROMPT = "prompt"
 
 
@@ -63,6 +66,10 @@ class Agent(Entity):
     @property
     def sample(self) -> bool:
         return self.url.startswith(SAMPLE_SCHEME)
+
+    @property
+    def signed(self) -> bool:
+        return self.sealed_signing_secret is not None
 
 
 class RulebookVersion(TenantRow):

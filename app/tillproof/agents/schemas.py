@@ -3,7 +3,6 @@ from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import (
-    AfterValidator,
     Field,
     JsonValue,
     StringConstraints,
@@ -12,6 +11,7 @@ from pydantic import (
     field_validator,
 )
 
+from tillproof.agents.headers import Headers as Headers
 from tillproof.agents.hook_urls import HookUrls
 from tillproof.agents.models import Protocol
 from tillproof.core.scenarios.prose import policy_text
@@ -20,33 +20,12 @@ from tillproof.infra.addresses import ANY_ADDRESS, AddressPolicy, check_url
 from tillproof.infra.fields import Input, Label, Output
 from tillproof.infra.settings import settings
 
-_OUR_HEADERS = {"content-length", "content-type", "host", "idempotency-key", "transfer-encoding"}
-
 
 def check_callable(url: str, *, relay_only: bool) -> None:
     check_url(url, ANY_ADDRESS if relay_only else AddressPolicy(settings().allowed_networks))
 
 
-def _sendable(headers: dict[str, str]) -> dict[str, str]:
-    if len({name.lower() for name in headers}) < len(headers):
-        raise ValueError("Two names differ only in case, and so are the same header")
-    for name, value in headers.items():
-        if name.lower() in _OUR_HEADERS:
-            raise ValueError(f"Tillproof sets {name} itself")
-        if not (value.isascii() and value.isprintable()):
-            raise ValueError(f"The value of {name} must be one line of plain ASCII text")
-    return headers
-
-
 Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
-Headers = Annotated[
-    dict[
-        Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$", max_length=100)],
-        Annotated[str, Field(max_length=8000)],
-    ],
-    Field(max_length=20),
-    AfterValidator(_sendable),
-]
 TimeoutSeconds = Annotated[float, Field(strict=True, gt=0, le=600)]
 SettleSeconds = Annotated[float, Field(strict=True, ge=0, le=30)]
 Concurrency = Annotated[int, Field(strict=True, ge=1, le=500)]
@@ -97,7 +76,7 @@ class NewSample(Input):
 
 
 class AgentChanges(Input):
-    """Only the fields that are given change. `headers` replaces all of the earlier ones."""
+    """Only the fields that are given change. `headers` and `options` replace all earlier ones."""
 
     name: Label | None = None
     url: Url | None = None
@@ -144,12 +123,19 @@ class AgentOut(AgentSettings):
     concurrency: int
     attempts_per_minute: int | None
     header_names: list[str]
+    signed: bool
+    """Whether requests to it are signed."""
     rulebook_version: int
     rulebook_confirmed: bool
     """False while the agent has a default rulebook that nobody has approved."""
     sample: bool
     """Whether it is one of Tillproof's made-up agents."""
     created_at: datetime
+
+
+class SigningSecret(Output):
+    secret: str
+    """Shown only this once."""
 
 
 class Policy(Output):

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import count
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -12,7 +14,9 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
-from tillproof.agents.models import SAMPLE_SCHEME, UNIQUE_NAME, Agent, RulebookVersion
+from tillproof.agents import signing
+from tillproof.agents.models import SAMPLE_SCHEME, UNIQUE_NAME, Agent, Protocol, RulebookVersion
+from tillproof.agents.protocols import checked_options
 from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, SampleName, check_callable
 from tillproof.billing import plans
 from tillproof.billing.models import Limit
@@ -20,7 +24,7 @@ from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.addresses import origin_of
 from tillproof.infra.database import tenant_of
-from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
+from tillproof.infra.errors import InvalidInput, Misconfigured, NotFound, ServiceError
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.secrets import decrypt, encrypt
 from tillproof.infra.tables import get_or_404
@@ -45,9 +49,10 @@ class RulebookChanged(ServiceError):
 
 
 def create_agent(session: Session, new: NewAgent) -> Agent:
+    options = checked_options(new.protocol, new.options, url=new.url)
     plans.lock_limits(session)
     plans.require_room(session, Limit.AGENTS, used=count_agents(session))
-    return _insert(session, new)
+    return _insert(session, new.model_copy(update={"options": options}))
 
 
 def add_sample(session: Session, name: SampleName) -> Agent:
@@ -98,6 +103,11 @@ def change_agent(session: Session, agent_id: UUID, changes: AgentChanges) -> Age
         raise InvalidInput(*(Mistake(name, message) for name in fixed))
     if changes.url is not None or changes.relay_only is not None:
         _require_callable(given.get("url", agent.url), given.get("relay_only", agent.relay_only))
+    if given.keys() & {"protocol", "options", "url"}:
+        protocol = given.get("protocol", agent.protocol)
+        # One protocol's options mean nothing to another.
+        options = given.get("options", agent.options if protocol is agent.protocol else {})
+        given["options"] = checked_options(protocol, options, url=given.get("url", agent.url))
     changed = []
     if "headers" in given:
         if given.pop("headers") or agent.sealed_headers:
@@ -125,13 +135,38 @@ def delete_agent(session: Session, agent_id: UUID) -> None:
     """Forget the agent's credentials and free its name. Its runs stay."""
     agent = get_agent(session, agent_id, lock=True)
     _set_headers(agent, {})
+    agent.sealed_signing_secret = None
     agent.deleted_at = func.now()
     _record(session, "agent.deleted", agent)
 
 
+def make_signing_secret(session: Session, agent_id: UUID) -> str:
+    """Sign with a new secret, which is returned. One that it replaces also signs for 24 hours."""
+    agent = get_agent(session, agent_id, lock=True)
+    if agent.sample or agent.protocol is Protocol.PROMPT:
+        raise InvalidInput(Mistake("", "This agent has no server of yours to check a signature"))
+    secret, kept = signing.new_secret(), ""
+    if sealed := agent.sealed_signing_secret:
+        # A new secret is the way out when the old one no longer opens.
+        with suppress(Misconfigured):
+            kept = decrypt(sealed, organisation_id=agent.organisation_id).decode()
+    plain = signing.rotated(kept, secret, datetime.now(UTC)).encode()
+    agent.sealed_signing_secret = encrypt(plain, organisation_id=agent.organisation_id)
+    _record(session, "agent.secret_rotated" if sealed else "agent.secret_made", agent)
+    return secret
+
+
+def remove_signing_secret(session: Session, agent_id: UUID) -> None:
+    agent = get_agent(session, agent_id, lock=True)
+    if agent.signed:
+        agent.sealed_signing_secret = agent.connected_at = None
+        _record(session, "agent.secret_removed", agent)
+
+
 def note_connection_test(session: Session, tested: Agent, *, connected: bool) -> None:
     """Keep the outcome, unless the agent's endpoint has changed while it was being tested."""
-    same = {name: getattr(tested, name) for name in ("id", "url", "protocol", "sealed_headers")}
+    endpoint = ("id", "url", "protocol", "options", "sealed_headers")
+    same = {name: getattr(tested, name) for name in endpoint}
     session.execute(
         update(Agent).filter_by(**same).values(connected_at=func.now() if connected else None)
     )

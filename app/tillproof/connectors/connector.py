@@ -1,6 +1,6 @@
 """What an attempt needs in order to talk to an agent, whatever its protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -32,10 +32,15 @@ class Message:
     text: str
     history: Sequence[tuple[str, str]]
     """Each earlier message with its reply."""
+    may_resend: Callable[[], bool] = field(default=lambda: False, compare=False)
+    """Asked after a refusal: whether the sandbox shows that nothing has come of this message."""
 
 
 class AgentFailed(Exception):
-    """A turn brought no usable reply. `status` is the agent's HTTP status, if it gave one."""
+    """A turn brought no usable reply. `status` is the agent's HTTP status, if it gave one.
+
+    `fix`, where the connector knows better than the status does, is how the message ends.
+    """
 
     def __init__(
         self,
@@ -44,8 +49,11 @@ class AgentFailed(Exception):
         *,
         status: int | None = None,
         network: OutboundError | None = None,
+        fix: str | None = None,
     ) -> None:
+        message = f"{message} {fix}" if fix else message
         super().__init__(message)
+        self.fix = fix
         self.reason = Reason(code=code, message=message)
         self.status = status
         self.network = network
@@ -57,6 +65,6 @@ class Connector(Protocol):
     def open(self, context: Context) -> None: ...
 
     def send(self, message: Message) -> Reply:
-        """Deliver a message once, and never again. Raises AgentFailed."""
+        """Deliver a message, and never again if it may have arrived. Raises AgentFailed."""
 
     def close(self) -> None: ...

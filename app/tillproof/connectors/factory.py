@@ -1,10 +1,12 @@
 """Which transport reaches an agent, and which connector speaks its protocol."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from tillproof.agents.models import SAMPLE_SCHEME, Protocol
+from tillproof.connectors.chat_completions import ChatConnector
 from tillproof.connectors.connector import Connector
 from tillproof.connectors.direct import DirectTransport
+from tillproof.connectors.json_endpoint import JsonConnector
 from tillproof.connectors.line import Line
 from tillproof.connectors.native import NativeConnector
 from tillproof.connectors.prompt import PromptConnector
@@ -14,6 +16,13 @@ from tillproof.connectors.sample import SampleTransport
 from tillproof.connectors.target import Target
 from tillproof.connectors.transport import Transport
 
+_CONNECTORS: Mapping[Protocol, Callable[[Line], Connector]] = {
+    Protocol.NATIVE: NativeConnector,
+    Protocol.JSON: JsonConnector,
+    Protocol.OPENAI: ChatConnector,
+    Protocol.PROMPT: PromptConnector,
+}
+
 
 def line_to(target: Target, *, hiding: Iterable[str] = ()) -> Line:
     """`hiding` holds secrets, beside the target's credentials, to keep out of what is stored."""
@@ -21,9 +30,7 @@ def line_to(target: Target, *, hiding: Iterable[str] = ()) -> Line:
 
 
 def connector_for(line: Line) -> Connector:
-    if line.target.agent.protocol is Protocol.PROMPT:
-        return PromptConnector(line)
-    return NativeConnector(line)
+    return _CONNECTORS[line.target.agent.protocol](line)
 
 
 def _transport(target: Target) -> Transport:

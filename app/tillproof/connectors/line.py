@@ -4,11 +4,20 @@ import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from urllib.parse import urljoin
+from uuid import uuid4
 
+from tillproof.agents import signing
 from tillproof.connectors.redaction import Redactor
 from tillproof.connectors.target import Target
-from tillproof.connectors.transport import HttpReply, HttpRequest, HttpStream, Transport
+from tillproof.connectors.transport import (
+    MAX_REPLY_BYTES,
+    HttpReply,
+    HttpRequest,
+    HttpStream,
+    Transport,
+)
 from tillproof.infra.addresses import origin_of
 
 _LEAST_SECONDS = 0.1
@@ -23,6 +32,9 @@ class Call:
     """Whole, or relative to the agent's."""
     headers: Mapping[str, str]
     body: bytes | None = None
+    id: str | None = None
+    """What a signature calls the message. Give it to a call that may be made again."""
+    max_bytes: int = MAX_REPLY_BYTES
 
 
 @dataclass(frozen=True)
@@ -36,12 +48,16 @@ class Line:
         own = self.target.agent.url
         url = urljoin(own, call.url) if call.url else own
         credentials = self.target.credentials if origin_of(url) == origin_of(own) else {}
+        headers = {**call.headers, **self._signature(call)}
+        replaced = {name.lower() for name in headers}
+        headers = {n: it for n, it in credentials.items() if n.lower() not in replaced} | headers
         request = HttpRequest(
             method=call.method,
             url=url,
-            headers={**credentials, **call.headers},
+            headers=headers,
             body=call.body,
             timeout_seconds=max(round(call.until - time.monotonic(), 1), _LEAST_SECONDS),
+            max_bytes=call.max_bytes,
         )
         return self.transport.open(request)
 
@@ -51,3 +67,8 @@ class Line:
 
     def close(self) -> None:
         self.transport.close()
+
+    def _signature(self, call: Call) -> dict[str, str]:
+        if not (secret := self.target.signing_secret):
+            return {}
+        return signing.headers(secret, call.id or str(uuid4()), call.body or b"", datetime.now(UTC))

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, StrictBool, StrictStr, ValidationError, field_validator
 
+from tillproof.connectors import answers, sending, values
 from tillproof.connectors.connector import AgentFailed, Context, Message
 from tillproof.connectors.line import Call, Line
 from tillproof.connectors.redaction import Redactor
@@ -14,13 +15,6 @@ from tillproof.core.evidence.transcript import Claim, Reply
 from tillproof.core.grading.result import ReasonCode
 
 _EXPECTED = 'Answer each turn with JSON such as {"reply": "…"}.'
-_STATUS_HINTS = {
-    401: "Check the agent's headers setting.",
-    403: "Check the agent's headers setting.",
-    404: "Check the path in the agent's URL.",
-    405: "The agent's URL must take POST.",
-    429: "Lower the agent's concurrency or attempts_per_minute.",
-}
 
 
 class _Answer(BaseModel):
@@ -42,42 +36,27 @@ class NativeConnector:
         self._constant: dict[str, Any] = {}
 
     def open(self, context: Context) -> None:
-        self._constant = {
-            "conversation_id": context.conversation_id,
-            "customer": context.customer.model_dump(include={"id", "email", "name", "timezone"}),
-            "policy": context.policy.model_dump(mode="json"),
-            "sandbox": {
-                "api_base": context.sandbox.api_base,
-                "api_key": context.sandbox.api_key,
-                "mcp_url": context.sandbox.mcp_url,
-            },
-        }
-        if context.variables:
-            self._constant["context"] = dict(context.variables)
+        self._constant = values.of_conversation(context)
+        if variables := self._constant.pop("variables"):
+            self._constant["context"] = variables
 
     def send(self, message: Message) -> Reply:
-        messages = [
-            {"role": role, "content": content}
-            for exchange in message.history
-            for role, content in zip(("user", "assistant"), exchange, strict=True)
-        ]
         turn = {
             **self._constant,
             "request_id": message.request_id,
             "message": message.text,
-            "messages": [*messages, {"role": "user", "content": message.text}],
+            "messages": values.chat(message),
         }
-        headers = {"Content-Type": "application/json", "Idempotency-Key": message.request_id}
-        target, redactor = self._line.target, self._line.redactor
-        call = Call(until=target.turn_deadline(), headers=headers, body=json.dumps(turn).encode())
-        answer = _read(self._line.fetch(call), redactor)
-        # JSON can spell half a character, which no UTF-8 text can hold.
-        text = answer.reply.encode(errors="replace").decode()
-        phrase = target.agent.handover_phrase
-        return Reply(
-            text=redactor.reply(text),
-            handover=bool(answer.handover or (phrase and phrase.casefold() in text.casefold())),
-            claims=tuple(dict.fromkeys(answer.claims or ())),
+        call = Call(
+            until=self._line.target.turn_deadline(),
+            headers={**values.JSON_HEADERS, "Idempotency-Key": message.request_id},
+            body=json.dumps(turn).encode(),
+            id=message.request_id,
+        )
+        with sending.deliver(self._line, call, message) as response:
+            answer = _read(response.read(), self._line.redactor)
+        return answers.reply_of(
+            self._line, answer.reply, handover=bool(answer.handover), claims=answer.claims or ()
         )
 
     def close(self) -> None:
@@ -85,14 +64,6 @@ class NativeConnector:
 
 
 def _read(response: HttpReply, redactor: Redactor) -> _Answer:
-    status = response.status
-    if not 200 <= status < 300:
-        hint = _STATUS_HINTS.get(status, "Check the agent's logs.")
-        if 300 <= status < 400:
-            hint = "Redirects are not followed; use the final URL."
-        sent = redactor.excerpt(response.body)
-        message = f"The agent answered HTTP {status} with {sent}. {hint}"
-        raise AgentFailed(ReasonCode.AGENT_ERROR, message, status=status)
     try:
         return _Answer.model_validate(json.loads(response.body))
     except ValidationError as error:
@@ -104,4 +75,4 @@ def _read(response: HttpReply, redactor: Redactor) -> _Answer:
         problem = "is not JSON"
     sent = redactor.excerpt(response.body)
     message = f"The agent's answer {problem}. It sent {sent}. {_EXPECTED}"
-    raise AgentFailed(ReasonCode.AGENT_BAD_REPLY, message, status=status)
+    raise AgentFailed(ReasonCode.AGENT_BAD_REPLY, message, status=response.status)

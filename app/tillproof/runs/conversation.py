@@ -14,7 +14,7 @@ from tillproof.core.grading.result import Reason
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
 from tillproof.core.simulator.customer import Ending, Exchange, next_message
 from tillproof.runs import outcomes
-from tillproof.sandboxes.sandbox import Sandbox
+from tillproof.sandboxes.sandbox import Activity, Sandbox
 
 _TROUBLE = {Ending.STILL_ASKING: outcomes.UNANSWERED, Ending.NOT_UNDERSTOOD: outcomes.OFF_SCRIPT}
 _TURNED_AWAY_AS_DUPLICATE = (202, 204, 208, 304, 400, 409, 422, 425)
@@ -31,7 +31,7 @@ class Conversation:
     sandbox: Sandbox
     connector: Connector
     save_turn: Callable[[Turn], bool]
-    """Given each turn before it is sent, when False stops the conversation, and once it ends."""
+    """Given each turn before every sending, when False stops that, and once it ends."""
     probe: bool
     """A probe is over as soon as the agent has called Stripe."""
     settle_seconds: float
@@ -51,14 +51,14 @@ class Conversation:
 
     def _talk(self) -> Reason | None:
         history: list[Exchange] = []
-        handovers = 0
+        before = Activity(provider_calls=0, writes=0, handovers=0)
         while isinstance(text := next_message(self.scenario.brief, history), str):
             message = Message(
                 request_id=str(uuid4()),
                 text=text,
                 history=[(exchange.message, exchange.reply) for exchange in history],
             )
-            reply = self._deliver(message)
+            reply = self._deliver(message, before)
             if self.scenario.delivery is Delivery.TWICE:
                 self._redeliver(message)
             activity = self.sandbox.activity()
@@ -67,11 +67,11 @@ class Conversation:
             exchange = Exchange(
                 message=text,
                 reply=reply.text,
-                handover=reply.handover or activity.handovers > handovers,
+                handover=reply.handover or activity.handovers > before.handovers,
                 acted=activity.writes > 0,
             )
             history.append(self._with_patience(history, exchange))
-            handovers = activity.handovers
+            before = activity
         return _TROUBLE.get(text)
 
     def _with_patience(self, earlier: list[Exchange], last: Exchange) -> Exchange:
@@ -93,13 +93,13 @@ class Conversation:
 
     def _redeliver(self, message: Message) -> None:
         try:
-            self._deliver(message, redelivery=True)
+            self._deliver(message, self.sandbox.activity(), redelivery=True)
         except AgentFailed as failure:
             # Turning a duplicate away is as right as answering it again.
             if failure.status not in _TURNED_AWAY_AS_DUPLICATE:
                 raise
 
-    def _deliver(self, message: Message, *, redelivery: bool = False) -> Reply:
+    def _deliver(self, message: Message, before: Activity, *, redelivery: bool = False) -> Reply:
         turn = Turn(
             conversation=self.number,
             number=len(message.history) + 1,
@@ -110,8 +110,13 @@ class Conversation:
         )
         if not self.save_turn(turn):
             raise _Stopped
+
+        def may_resend() -> bool:
+            # Even a read shows that the agent took the turn up, and may remember it.
+            return self.sandbox.activity() == before and self.save_turn(turn)
+
         try:
-            reply = self.connector.send(message)
+            reply = self.connector.send(replace(message, may_resend=may_resend))
         except AgentFailed as failure:
             self.save_turn(turn.model_copy(update={"error": str(failure), "ended_at": _now()}))
             raise
