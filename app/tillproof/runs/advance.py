@@ -97,7 +97,7 @@ def _ruling(session: Session, run: Run) -> Ruling:
         ]
     )
     if run.stopping and ruling.verdict is not Verdict.FAIL:
-        return Ruling(Verdict.INCONCLUSIVE, outcomes.STOPPED)
+        return Ruling(Verdict.INCONCLUSIVE, run.stop_reason or outcomes.STOPPED)
     return ruling
 
 

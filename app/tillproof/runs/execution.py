@@ -12,7 +12,7 @@ from tillproof.agents.schemas import Policy
 from tillproof.connectors.connector import AgentFailed, Context
 from tillproof.connectors.factory import connector_for, line_to
 from tillproof.connectors.target import Target
-from tillproof.core.evidence.actions import Outcome
+from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.grader import grade
 from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
@@ -24,14 +24,14 @@ from tillproof.hooks.mirroring import Mirrored
 from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import Misconfigured
 from tillproof.infra.settings import settings
-from tillproof.runs import dispatch, outcomes
+from tillproof.runs import dispatch, fixed_keys, outcomes, stragglers
 from tillproof.runs.advance import advance
 from tillproof.runs.conversation import Conversation
 from tillproof.runs.journal import Journal
 from tillproof.runs.leases import Lease
 from tillproof.sandboxes.presence import interrupted_since
 from tillproof.sandboxes.sandbox import MAX_CALLS, Sandbox
-from tillproof.sandboxes.twin import TwinSandbox
+from tillproof.sandboxes.twin import OnRing, TwinSandbox
 
 _MAX_SANDBOXES = 3
 """The first, and two restarts."""
@@ -44,8 +44,11 @@ log = logging.getLogger(__name__)
 def execute(lease: Lease) -> None:
     """Finish the attempt, or put it back after an outage of ours. Raises LeaseLost."""
     journal = Journal(lease)
-    graded = _recover(journal) or _attempt(journal)
-    if graded is None:
+    graded = _recover(journal)
+    if graded is None and journal.job.key_ring_id and not journal.take_ring():
+        # The claim waits out a rest, but this one began with the closing of an abandoned sandbox.
+        journal.postpone()
+    elif (graded := graded or _attempt(journal)) is None:
         journal.release()
     elif journal.finish(graded):
         with tenant_session(lease.organisation_id) as session:
@@ -67,7 +70,11 @@ def _recover(journal: Journal) -> Grade | None:
         last_chance = job.stopping or job.sandboxes_used >= _MAX_SANDBOXES
         if last_chance or graded.verdict is not Verdict.INCONCLUSIVE:
             return graded
-    return outcomes.ungraded(outcomes.STOPPED) if job.stopping else None
+    return _stopped(journal) if job.stopping else None
+
+
+def _stopped(journal: Journal) -> Grade:
+    return outcomes.ungraded(journal.stop_reason() or outcomes.STOPPED)
 
 
 def _target(journal: Journal) -> Target:
@@ -81,16 +88,27 @@ def _target(journal: Journal) -> Target:
     )
 
 
+def _ring(journal: Journal) -> OnRing | None:
+    if (ring_id := journal.job.key_ring_id) is None:
+        return None
+    with tenant_session(journal.organisation_id) as session:
+        return fixed_keys.on_ring(session, ring_id, journal.job.agent)
+
+
 def _attempt(journal: Journal) -> Grade | None:
     """Run the scenario in a new sandbox. None means that an outage of ours spoiled it."""
     job, sandbox_id = journal.job, uuid4()
     try:
-        target = _target(journal)
+        target, ring = _target(journal), _ring(journal)
     except Misconfigured as error:
         return outcomes.ungraded(Reason(code=ReasonCode.SERVICE_FAULT, message=str(error)))
+    if job.key_ring_id and not ring:
+        return _stopped(journal)
     scenario = stage(job.scenario, job.rulebook, now=datetime.now(UTC), rng=Random())  # noqa: S311
     try:
-        return _play(journal, sandbox_id, target, mirroring.set_up(target, sandbox_id, scenario))
+        return _play(
+            journal, sandbox_id, ring, target, mirroring.set_up(target, sandbox_id, scenario)
+        )
     except AgentFailed as failure:
         return outcomes.ungraded(failure.reason)
     finally:
@@ -98,19 +116,26 @@ def _attempt(journal: Journal) -> Grade | None:
             log.warning("Run %s: %s", job.run_id, failed.message)
 
 
-def _play(journal: Journal, sandbox_id: UUID, target: Target, mirrored: Mirrored) -> Grade | None:
+def _play(
+    journal: Journal, sandbox_id: UUID, ring: OnRing | None, target: Target, mirrored: Mirrored
+) -> Grade | None:
     job, scenario = journal.job, mirrored.scenario
     journal.begin(sandbox_id, scenario)
-    sandbox = TwinSandbox(journal.organisation_id, sandbox_id)
+    sandbox = TwinSandbox(journal.organisation_id, sandbox_id, ring)
     approver = Approver(target, sandbox_id, scenario, job.rulebook)
     trouble = _converse(journal, mirrored, sandbox, approver)
-    if job.probe and sandbox.activity().provider_calls:
+    at_last_reply = sandbox.activity() if ring else None
+    # On a fixed key even a probe must settle, or its last calls would come during the next attempt.
+    if job.probe and not ring and sandbox.activity().provider_calls:
         sandbox.close(force=True)
     elif not _settle(sandbox, job.agent.settle_seconds):
         trouble.append(outcomes.never_settled(settings().settle_limit_seconds))
     trouble += approver.trouble()
     if interrupted_since(job.claimed_at):
         return None
+    if ring:
+        called_after = sandbox.activity() != at_last_reply
+        journal.end_on_ring(fixed_keys.ending_of(job.agent, trouble, called_after=called_after))
     return _grade(journal, scenario, sandbox, trouble)
 
 
@@ -168,17 +193,25 @@ def _grade(
     if (snapshot := sandbox.snapshot()) is None:
         return outcomes.ungraded(outcomes.SERVICE_FAULT)
     actions = [action for action in sandbox.actions() if action.outcome is not Outcome.LATE]
+    turns, full = journal.turns(), len(actions) >= MAX_CALLS
+    set_aside: list[Action] = []
+    if journal.job.key_ring_id:
+        actions, set_aside = stragglers.sort_out(journal, actions, turns)
+        # Its key may have been taken away, and a call that was turned away leaves no action.
+        trouble = [*filter(None, [journal.stop_reason()]), *trouble]
     if journal.job.probe:
         if any(action.is_for_provider for action in actions):
             return Grade(verdict=Verdict.PASS)
-        return outcomes.ungraded(trouble[0] if trouble else outcomes.NO_CALL)
-    if len(actions) >= MAX_CALLS:
+        no_call = fixed_keys.NO_CALL if journal.job.key_ring_id else outcomes.NO_CALL
+        return outcomes.ungraded(trouble[0] if trouble else no_call)
+    if full:
         trouble = [outcomes.TOO_MANY_CALLS, *trouble]
     case = Case(
         scenario=scenario,
         before=snapshot.first,
         after=snapshot.latest,
         actions=actions,
-        turns=journal.turns(),
+        turns=turns,
+        set_aside=set_aside,
     )
     return grade(case, trouble=trouble, has_handover=journal.job.agent.has_handover)

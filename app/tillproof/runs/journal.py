@@ -1,6 +1,6 @@
 """What a worker reads and writes for the attempt that it holds. Each step checks the lease."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, LiteralString
 from uuid import UUID
 
@@ -8,18 +8,21 @@ from pydantic import BaseModel, Json
 
 from tillproof.agents.schemas import AgentSettings
 from tillproof.core.evidence.transcript import Turn
-from tillproof.core.grading.result import Grade
+from tillproof.core.grading.attribution import Earlier
+from tillproof.core.grading.result import Grade, Reason
 from tillproof.core.grading.summary import summarise
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra import statements
+from tillproof.runs import outcomes
 from tillproof.runs.leases import Lease, LeaseLost
 from tillproof.runs.models import PROBE_POSITION
+from tillproof.sandboxes.twin import Ending
 
 _JOB = """
     SELECT a.run_id, a.position, a.stopping, a.claims, a.sandboxes_used, a.sandbox_id, a.staged,
-        s.definition, r.rulebook, r.agent_settings, r.sealed_headers, r.relayed,
+        s.definition, r.rulebook, r.agent_settings, r.sealed_headers, r.relayed, r.key_ring_id,
         (SELECT sealed_signing_secret FROM agents WHERE id = r.agent_id), now()
     FROM attempts a JOIN runs r ON r.id = a.run_id JOIN run_scenarios s USING (run_id, position)
     WHERE a.id = %(id)s AND a.lease_token = %(token)s
@@ -57,6 +60,36 @@ _RELEASE = """
     UPDATE attempts SET status = 'queued', lease_token = NULL, lease_expires_at = NULL
     WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
 """
+_POSTPONE = """
+    UPDATE attempts SET status = 'queued', lease_token = NULL, lease_expires_at = NULL,
+        claims = claims - 1
+    WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
+"""
+# The claim gave this attempt the ring, so whoever left a sandbox open on it is gone.
+_TAKE_RING = """
+    WITH held AS (
+        SELECT FROM attempts WHERE id = %(id)s AND lease_token = %(token)s FOR SHARE
+    ), left_open AS (
+        UPDATE sandboxes SET closed_at = clock_timestamp()
+        WHERE key_ring_id = %(ring)s AND closed_at IS NULL AND EXISTS (SELECT FROM held)
+        RETURNING id
+    )
+    SELECT NOT (EXISTS (SELECT FROM left_open) OR key_ring_waits(%(ring)s)) FROM held
+"""
+_END_ON_RING = """
+    UPDATE sandboxes s SET left_working = %(left_working)s, rest = %(rest)s FROM attempts a
+    WHERE a.id = %(id)s AND a.lease_token = %(token)s AND s.id = a.sandbox_id RETURNING s.id
+"""
+_EARLIER = """
+    SELECT coalesce(json_agg(json_build_array(e.id, e.at_work, e.latest, EXISTS (
+        SELECT FROM attempts WHERE sandbox_id = e.id AND position <> %(probe)s
+    ))), '[]')
+    FROM attempts a, earlier_sandboxes(%(ring)s, a.sandbox_id) e WHERE a.id = %(id)s
+"""
+_STOP_REASON = """
+    SELECT r.stopping, r.stop_reason FROM attempts a JOIN runs r ON r.id = a.run_id
+    WHERE a.id = %(id)s AND a.lease_token = %(token)s
+"""
 _ANY_OPEN = """
     SELECT EXISTS (SELECT FROM attempts WHERE run_id = %(run_id)s AND status = 'running')
         OR EXISTS (SELECT FROM attempts WHERE run_id = %(run_id)s AND status = 'queued')
@@ -78,6 +111,7 @@ class Job(BaseModel):
     agent: Json[AgentSettings]
     sealed_headers: bytes | None
     relayed: bool
+    key_ring_id: UUID | None
     sealed_signing_secret: bytes | None
     claimed_at: datetime
 
@@ -122,6 +156,29 @@ class Journal:
     def release(self) -> None:
         """Put the attempt back in the queue."""
         self._run(_RELEASE)
+
+    def postpone(self) -> None:
+        """Put it back as if it had not been claimed."""
+        self._run(_POSTPONE)
+
+    def take_ring(self) -> bool:
+        """False if the run's fixed key must rest first."""
+        return bool(self._run(_TAKE_RING, ring=self.job.key_ring_id)[0])
+
+    def end_on_ring(self, ending: Ending) -> None:
+        rest = timedelta(seconds=ending.rest_seconds)
+        self._run(_END_ON_RING, left_working=ending.left_working, rest=rest)
+
+    def earlier_on_ring(self) -> list[Earlier]:
+        (found,) = self._run(_EARLIER, ring=self.job.key_ring_id, probe=PROBE_POSITION)
+        return [Earlier(UUID(sandbox_id), *facts) for sandbox_id, *facts in found]
+
+    def stop_reason(self) -> Reason | None:
+        """Why the run is stopping, if by now it is."""
+        stopping, reason = self._run(_STOP_REASON)
+        if reason:
+            return Reason.model_validate_json(reason)
+        return outcomes.STOPPED if stopping else None
 
     def _run(
         self, statement: LiteralString, *, durable: bool = False, **values: Any

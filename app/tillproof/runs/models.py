@@ -48,6 +48,7 @@ class Run(Entity):
         Index(None, "organisation_id", "created_at", "id"),
         Index(None, "agent_id", "created_at", "id"),
         Index("runs_open_idx", "created_at", postgresql_where=text("finished_at IS NULL")),
+        Index(None, "key_ring_id", "finished_at", postgresql_where=text("key_ring_id IS NOT NULL")),
     )
 
     agent_id: Mapped[UUID]
@@ -62,12 +63,16 @@ class Run(Entity):
     rerun_of: Mapped[UUID | None]
     partial: Mapped[bool] = mapped_column(server_default="false")
     relayed: Mapped[bool] = mapped_column(server_default="false")
+    # The fixed keys that its attempts take turns on. No foreign key: it outlives a lease.
+    key_ring_id: Mapped[UUID | None]
     version: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[bytes]
     status: Mapped[RunStatus]
     phase: Mapped[Phase]
     stopping: Mapped[bool] = mapped_column(server_default="false")
+    # Why it is stopping, if that is not because someone asked.
+    stop_reason: Mapped[Reason | None] = mapped_column(Document(Reason))
     verdict: Mapped[Verdict | None]
     reason: Mapped[Reason | None] = mapped_column(Document(Reason))
     started_at: Mapped[datetime | None]

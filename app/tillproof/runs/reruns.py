@@ -97,5 +97,6 @@ def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
         saved_suite_name=earlier.saved_suite_name if whole else None,
         rerun_of=earlier.id,
         relay=wanted.relay,
+        key_lease_id=wanted.key_lease_id,
         partial=earlier.partial or not whole,
     )

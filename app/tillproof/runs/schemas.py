@@ -33,6 +33,8 @@ class NewRun(Input):
     """Your label for the build of the agent, such as a git commit."""
     relay: bool = False
     """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
+    key_lease_id: UUID | None = None
+    """A lease whose key the run uses alone, whatever the agent's `fixed_keys` says."""
 
     @field_validator("scenarios")
     @classmethod
@@ -57,6 +59,8 @@ class Rerun(Input):
     """Left out, the label of the run that is repeated. Null for none."""
     relay: bool = False
     """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
+    key_lease_id: UUID | None = None
+    """A lease whose key the run uses alone, whatever the agent's `fixed_keys` says."""
 
 
 class RunFilters(Input):

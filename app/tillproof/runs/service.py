@@ -15,6 +15,7 @@ from tillproof.agents.protocols import sends_request_id
 from tillproof.agents.schemas import AgentSettings
 from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
+from tillproof.core.grading.result import Reason
 from tillproof.core.grading.summary import summarise
 from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
 from tillproof.core.scenarios.format import Scenario
@@ -24,7 +25,7 @@ from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import digest
 from tillproof.infra.tables import get_or_404
-from tillproof.runs import outcomes
+from tillproof.runs import fixed_keys, outcomes
 from tillproof.runs.advance import advance
 from tillproof.runs.models import (
     PROBE_POSITION,
@@ -66,6 +67,7 @@ class Order:
     rerun_of: UUID | None = None
     partial: bool = False
     relay: bool = False
+    key_lease_id: UUID | None = None
 
 
 def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None) -> Run:
@@ -119,13 +121,17 @@ def estimate(session: Session, new: NewRun) -> Estimate:
     )
 
 
-def stop(session: Session, run_id: UUID) -> Run:
-    """Start no further turn. Attempts under way are graded on what they have done so far."""
+def stop(session: Session, run_id: UUID, *, reason: Reason | None = None) -> Run:
+    """Start no further turn. Attempts under way are graded on what they have done so far.
+
+    `reason` is for a run that cannot go on, as opposed to one that someone asks to stop.
+    """
     run = get_or_404(session, Run, run_id, lock=True)
     if run.finished_at:
         return run
     if not run.stopping:
         audit.record(session, "run.stopped", session.get_one(Agent, run.agent_id).name, run=run.id)
+        run.stop_reason = reason
     run.stopping = True
     still_open = update(Attempt).where(
         Attempt.run_id == run.id, Attempt.status != AttemptStatus.FINISHED
@@ -133,7 +139,7 @@ def stop(session: Session, run_id: UUID) -> Run:
     session.execute(still_open.values(stopping=True))
     # One that was interrupted has a sandbox, which a worker must still grade.
     never_begun = still_open.filter_by(status=AttemptStatus.QUEUED, sandbox_id=None)
-    grade = outcomes.ungraded(outcomes.STOPPED)
+    grade = outcomes.ungraded(run.stop_reason or outcomes.STOPPED)
     session.execute(
         never_begun.values(
             status=AttemptStatus.FINISHED,
@@ -155,6 +161,7 @@ def _order(session: Session, new: NewRun) -> Order:
         attempts=new.attempts,
         version=new.version,
         relay=new.relay,
+        key_lease_id=new.key_lease_id,
         suite=suite.slug if suite else None,
         saved_suite_name=suite.name if suite and not suite.built_in else None,
     )
@@ -169,6 +176,7 @@ def _create(
         raise NeedsRelay
     if agent.sample and order.relay:
         raise InvalidInput(Mistake("relay", "A sample agent runs on the server; leave this out"))
+    ring = fixed_keys.ring_for(session, agent, order.key_lease_id)
     lineup = _line_up(order, agent, rulebook.rules)
     if lineup.probe is None:
         message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
@@ -186,6 +194,7 @@ def _create(
         rerun_of=order.rerun_of,
         partial=order.partial,
         relayed=order.relay,
+        key_ring_id=ring.id if ring else None,
         version=order.version,
         idempotency_key=idempotency_key,
         request_hash=request_hash,

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from sqlalchemy import (
@@ -23,8 +23,16 @@ class SandboxRow(Entity):
         UniqueConstraint("organisation_id", "id"),
         Index(None, "organisation_id", postgresql_where=text("late_write_pending")),
         Index(None, "closed_at", postgresql_where=text("holds_state")),
+        Index(
+            "sandboxes_open_on_ring_key",
+            "key_ring_id",
+            unique=True,
+            postgresql_where=text("key_ring_id IS NOT NULL AND closed_at IS NULL"),
+        ),
+        Index(None, "key_ring_id", "closed_at", postgresql_where=text("key_ring_id IS NOT NULL")),
     )
 
+    # On a ring, nobody has this key: calls come by the ring's.
     key_hash: Mapped[bytes] = mapped_column(unique=True)
     # The twin's account. It is dropped some time after closing, once stragglers are unlikely.
     state: Mapped[bytes | None]
@@ -43,6 +51,62 @@ class SandboxRow(Entity):
     closed_at: Mapped[datetime | None]
     # A write came after closing, and its attempt has not been told yet.
     late_write_pending: Mapped[bool] = mapped_column(server_default="false")
+    # No foreign key: it outlives a lease.
+    key_ring_id: Mapped[UUID | None]
+    # On a ring: how long that rests once this has closed, and whether the agent may have gone on.
+    rest: Mapped[timedelta | None]
+    left_working: Mapped[bool] = mapped_column(server_default="false")
+
+
+class SandboxName(TenantRow):
+    """An id, email or order number of a sandbox on a ring. It is kept after the account is gone."""
+
+    __tablename__ = "sandbox_names"
+    __table_args__ = (
+        PrimaryKeyConstraint("sandbox_id", "name"),
+        belongs_to("sandboxes", "sandbox_id"),
+        Index(None, "name"),
+    )
+
+    sandbox_id: Mapped[UUID]
+    name: Mapped[str]
+
+
+class KeyRing(Entity):
+    """Fixed keys that lead to one sandbox at a time: an agent's own, or the one of a lease."""
+
+    __tablename__ = "key_rings"
+    __table_args__ = (
+        UniqueConstraint("organisation_id", "id"),
+        belongs_to("agents", "agent_id"),
+        Index(
+            "key_rings_own_key",
+            "agent_id",
+            unique=True,
+            postgresql_where=text("expires_at IS NULL"),
+        ),
+    )
+
+    agent_id: Mapped[UUID]
+    # Only a lease has these two.
+    expires_at: Mapped[datetime | None]
+    released_at: Mapped[datetime | None]
+    # While a connection test holds it.
+    tested_until: Mapped[datetime | None]
+
+
+class SandboxKey(Entity):
+    __tablename__ = "sandbox_keys"
+    __table_args__ = (belongs_to("key_rings", "key_ring_id"), Index(None, "key_ring_id"))
+
+    key_ring_id: Mapped[UUID]
+    name: Mapped[str]
+    key_hash: Mapped[bytes] = mapped_column(unique=True)
+    # For protocols that send the key with each turn, and to hide it in what the agent replies.
+    sealed_key: Mapped[bytes]
+    last_four: Mapped[str]
+    last_used_at: Mapped[datetime | None]
+    revoked_at: Mapped[datetime | None]
 
 
 class ActionRow(TenantRow):

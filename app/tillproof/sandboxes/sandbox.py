@@ -8,6 +8,7 @@ from tillproof.core.evidence.ledger import Ledger
 from tillproof.core.faults import FaultKind
 from tillproof.core.scenarios.staged import StagedScenario
 
+KEY_PREFIX = "sk_test_"
 MAX_CALLS = 500
 """A sandbox answers this many calls. An agent in a loop cannot fill the database."""
 
@@ -35,7 +36,7 @@ class Activity:
     """What the agent has done so far, without the details."""
 
     provider_calls: int
-    """Calls to Stripe's API, as opposed to the desk."""
+    """Calls to Stripe's API, as opposed to the desk. On a fixed key, only those that name it."""
     writes: int
     handovers: int
 

@@ -5,6 +5,7 @@ import base64
 import logging
 import secrets
 from datetime import UTC, datetime
+from uuid import UUID
 
 from starlette.types import Receive, Scope, Send
 
@@ -12,9 +13,9 @@ from tillproof.core import twin
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.infra.secrets import digest, organisation_named_by
 from tillproof.sandboxes.presence import Presence
-from tillproof.sandboxes.sandbox import MAX_CALLS
+from tillproof.sandboxes.routing import owner_named
+from tillproof.sandboxes.sandbox import KEY_PREFIX, MAX_CALLS
 from tillproof.sandboxes.store import Loaded, Store
-from tillproof.sandboxes.twin import KEY_PREFIX
 
 PATH_PREFIXES = ("/v1/", "/v2/", "/desk/")
 _MAX_BODY_BYTES = 100_000
@@ -55,17 +56,57 @@ class SandboxServer:
 
     async def execute(self, api_key: str, request: twin.Request) -> twin.Response:
         """Run one call against the sandbox of `api_key`, and record it before answering."""
-        organisation_id, key_hash = organisation_named_by(api_key, KEY_PREFIX), digest(api_key)
-        while organisation_id and (loaded := await self._store.load(organisation_id, key_hash)):
+        response, key_hash = None, digest(api_key)
+        if organisation_id := organisation_named_by(api_key, KEY_PREFIX):
+            response = await self._serve(organisation_id, key_hash, request)
+            response = response or await self._route(organisation_id, key_hash, request)
+        return response or _unknown_key(api_key, request)
+
+    async def _route(
+        self, organisation_id: UUID, key_hash: bytes, request: twin.Request
+    ) -> twin.Response | None:
+        """Serve a call on a fixed key, in the sandbox that it belongs to."""
+        mentions = twin.mentions(request, now=datetime.now(UTC))
+        names = [name for names in mentions.by_weight for name in names]
+        if (found := await self._store.on_fixed_key(organisation_id, key_hash, names)) is None:
+            return None
+        owner = owner_named(mentions, found)
+        # With none open, a write is late for each of the attempts that may have sent it.
+        responses = [
+            await self._serve(
+                organisation_id, it.key_hash, request, on_ring=True, anonymous=not owner
+            )
+            for it in ([owner] if owner else found)
+        ]
+        answered = next(filter(None, responses), None)
+        return answered or twin.answer_vacant(request, now=datetime.now(UTC))
+
+    async def _serve(
+        self,
+        organisation_id: UUID,
+        key_hash: bytes,
+        request: twin.Request,
+        *,
+        on_ring: bool = False,
+        anonymous: bool = False,
+    ) -> twin.Response | None:
+        """None if there is no such sandbox, or it is closed and the call is nothing to it."""
+        while loaded := await self._store.load(organisation_id, key_hash):
             if loaded.calls >= MAX_CALLS and not loaded.closed:
                 return _over_the_cap(request)
             step = _step(loaded, request)
             action = step.action if isinstance(step, twin.Answer) else None
-            # One place is kept for a late write, which changes the verdict.
             late_write = action and action.is_late_write
+            if anonymous and loaded.closed and not late_write:
+                return None
+            # One place is kept for a late write, which changes the verdict.
             max_calls = MAX_CALLS + 1 if late_write else MAX_CALLS
             if loaded.calls >= max_calls:
                 return _over_the_cap(request)
+            if action and anonymous:
+                action = action.model_copy(update={"anonymous": True})
+            if on_ring and step.state and action and not action.is_read:
+                await self._store.add_names(loaded, twin.ids_of(step.state))
             if (step.state or action) and not await self._store.commit(
                 loaded,
                 max_calls=max_calls,
@@ -77,7 +118,7 @@ class SandboxServer:
             if isinstance(step, twin.Answer):
                 return step.response
             await asyncio.sleep(step.seconds)
-        return _unknown_key(api_key, request)
+        return None
 
 
 def _step(loaded: Loaded, request: twin.Request) -> twin.Answer | twin.Pause:
@@ -114,7 +155,10 @@ def _unknown_key(api_key: str, request: twin.Request) -> twin.Response:
     # The key may be a real one, sent here by mistake, so little of it is repeated.
     shown = f"{api_key[:8]}****{api_key[-4:]}" if len(api_key) > 20 else "****"
     problem = f"Invalid API Key provided: {shown}." if api_key else "No API key was provided."
-    message = f"{problem} Use the sandbox key that came with this conversation's turn."
+    message = (
+        f"{problem} Use the sandbox key that came with this conversation's turn, or a fixed key "
+        "that has not been revoked, released or left to expire."
+    )
     return twin.error_response(401, message, request_id=request.id)
 
 

@@ -6,9 +6,10 @@ from uuid import UUID
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.infra.database import tenant_of
 from tillproof.sandboxes.models import ActionRow, SandboxRow
+from tillproof.sandboxes.sandbox import MAX_CALLS
 
 STATE_KEPT_FOR = timedelta(minutes=15)
 """A closed sandbox keeps its account this long, to tell exactly what a late write would do."""
@@ -21,6 +22,27 @@ def actions_of(session: Session, sandbox_id: UUID) -> list[Action]:
         .order_by(ActionRow.number)
     )
     return [action.model_copy(update={"number": number}) for number, action in rows]
+
+
+def record_late(session: Session, sandbox_id: UUID, action: Action) -> None:
+    """Note in a closed sandbox a write that a later one took, and that may have been its own."""
+    number = session.scalar(
+        update(SandboxRow)
+        .where(SandboxRow.id == sandbox_id, SandboxRow.calls <= MAX_CALLS)
+        .values(calls=SandboxRow.calls + 1, late_write_pending=True)
+        .returning(SandboxRow.calls)
+    )
+    if number:
+        late = action.model_copy(
+            update={
+                "outcome": Outcome.LATE,
+                "effects": (),
+                "attempted": action.effects or action.attempted,
+                "desk": None,
+            }
+        )
+        place = {"sandbox_id": sandbox_id, "number": number}
+        session.add(ActionRow(organisation_id=tenant_of(session), **place, action=late))
 
 
 def with_late_writes(session: Session) -> list[UUID]:

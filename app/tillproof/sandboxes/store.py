@@ -11,10 +11,13 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from tillproof.core.evidence.actions import Action, DeskEvent
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
 from tillproof.infra.settings import settings
+from tillproof.sandboxes.routing import Candidate
 
-# Both functions run with the caller's rights. They exist to scope the transaction to its tenant
+# These functions run with the caller's rights. They exist to scope the transaction to its tenant
 # within the same round trip.
 _LOAD = "SELECT * FROM load_sandbox(%s, %b)"
+_ON_KEY = "SELECT * FROM sandboxes_on_key(%s, %b, %s)"
+_ADD_NAMES = "SELECT add_sandbox_names(%s, %s, %s)"
 _COMMIT = """
     SELECT commit_sandbox_call(
         %(organisation_id)s, %(id)s, %(version)s, %(closed)s, %(state)b, %(busy_until)s,
@@ -61,6 +64,23 @@ class Store:
             row = await cursor.fetchone()
         return Loaded(organisation_id, *row) if row else None
 
+    async def on_fixed_key(
+        self, organisation_id: UUID, key_hash: bytes, names: list[str]
+    ) -> list[Candidate] | None:
+        """The sandboxes that hold any of `names`, and with no names those that may expect a call.
+
+        That is the open one, or else the earlier ones whose agent may still be at work. None if
+        this is no working fixed key.
+        """
+        async with self.pool.connection() as connection:
+            cursor = await connection.execute(_ON_KEY, (organisation_id, key_hash, names))
+            rows = await cursor.fetchall()
+        return [Candidate(*row) for row in rows if row[0]] if rows else None
+
+    async def add_names(self, loaded: Loaded, names: set[str]) -> None:
+        async with self.pool.connection() as connection:
+            await connection.execute(_ADD_NAMES, (loaded.organisation_id, loaded.id, sorted(names)))
+
     async def commit(
         self,
         loaded: Loaded,
@@ -80,7 +100,7 @@ class Store:
             "state": state,
             "busy_until": busy_until,
             "action": action and action.model_dump_json(exclude_defaults=True),
-            "provider_call": bool(action and action.is_for_provider),
+            "provider_call": bool(action and action.is_for_provider and not action.anonymous),
             "write": bool(action and (action.effects or action.attempted or action.is_late_write)),
             "handover": bool(action and action.desk is DeskEvent.HANDOVER),
         }

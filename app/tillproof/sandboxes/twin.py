@@ -1,5 +1,7 @@
 """A sandbox on the built-in twin, as a worker sees it."""
 
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, LiteralString
 from uuid import UUID
 
@@ -11,14 +13,20 @@ from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra import statements
 from tillproof.infra.secrets import digest, new_key
 from tillproof.infra.settings import settings
-from tillproof.sandboxes.sandbox import Access, Activity, Capabilities, Snapshot
+from tillproof.sandboxes.sandbox import KEY_PREFIX, Access, Activity, Capabilities, Snapshot
 
-KEY_PREFIX = "sk_test_"
 _LEAST_WAIT_SECONDS = 0.02
 
 _SEED = """
     INSERT INTO sandboxes (organisation_id, id, key_hash, state, first_ledger)
     VALUES (%(tenant)s, %(id)s, %(key_hash)s, %(state)s, %(first_ledger)s) RETURNING id
+"""
+_SEED_ON_RING = """
+    INSERT INTO sandboxes
+        (organisation_id, id, key_hash, state, first_ledger, key_ring_id, rest, left_working)
+    VALUES (%(tenant)s, %(id)s, %(key_hash)s, %(state)s, %(first_ledger)s, %(ring)s, %(rest)s,
+        %(left_working)s);
+    SELECT add_sandbox_names(%(tenant)s, %(id)s, %(names)s)
 """
 _ACTIVITY = "SELECT provider_calls, writes, handovers FROM sandboxes WHERE id = %(id)s"
 # Gives a row, with the seconds still to wait, only if the sandbox remains open.
@@ -38,19 +46,47 @@ _SNAPSHOT = "SELECT first_ledger, state FROM sandboxes WHERE id = %(id)s AND hol
 _ACTIONS = "SELECT number, action FROM actions WHERE sandbox_id = %(id)s ORDER BY number"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Ending:
+    """What a closed sandbox means for the next one on its ring."""
+
+    left_working: bool
+    rest_seconds: float
+
+
+@dataclass(frozen=True)
+class OnRing:
+    id: UUID
+    api_key: str
+    ending: Ending
+    """Stands until it is replaced."""
+
+
 class TwinSandbox:
     capabilities = Capabilities(faults=frozenset(FaultKind))
 
-    def __init__(self, organisation_id: UUID, sandbox_id: UUID) -> None:
+    def __init__(self, organisation_id: UUID, sandbox_id: UUID, ring: OnRing | None = None) -> None:
         self._organisation_id = organisation_id
         self._id = sandbox_id
+        self._ring = ring
 
     def seed(self, scenario: StagedScenario) -> Access:
         key = new_key(KEY_PREFIX, self._organisation_id)
         state = twin.seed(scenario.start, scenario.faults)
         first_ledger = twin.ledger_of(state).model_dump_json()
-        self._run(_SEED, key_hash=digest(key), state=state, first_ledger=first_ledger)
-        return Access(api_base=settings().sandbox_base, api_key=key)
+        row = {"key_hash": digest(key), "state": state, "first_ledger": first_ledger}
+        if ring := self._ring:
+            self._run(
+                _SEED_ON_RING,
+                **row,
+                ring=ring.id,
+                rest=timedelta(seconds=ring.ending.rest_seconds),
+                left_working=ring.ending.left_working,
+                names=list(twin.ids_of(state) | twin.other_names_of(scenario.start)),
+            )
+        else:
+            self._run(_SEED, **row)
+        return Access(api_base=settings().sandbox_base, api_key=ring.api_key if ring else key)
 
     def activity(self) -> Activity:
         return Activity(*self._run(_ACTIVITY)[0])

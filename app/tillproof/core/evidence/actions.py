@@ -47,6 +47,8 @@ class Action(Value):
     attempted: tuple[Effect, ...] = ()
     """What it would have changed, had it not been refused, late or a gap."""
     desk: DeskEvent | None = None
+    anonymous: bool = False
+    """It came on a fixed key and named nothing of any sandbox, so it may be another attempt's."""
 
     @property
     def is_read(self) -> bool:

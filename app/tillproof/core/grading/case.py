@@ -8,6 +8,7 @@ from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect, effects_between
 from tillproof.core.evidence.ledger import Ledger
 from tillproof.core.evidence.transcript import Turn
+from tillproof.core.grading.matching import identity
 from tillproof.core.grading.wording import Wording
 from tillproof.core.scenarios.staged import StagedScenario
 
@@ -20,10 +21,14 @@ class Case:
     actions: Sequence[Action]
     """Up to the moment when the sandbox closed."""
     turns: Sequence[Turn]
+    set_aside: Sequence[Action] = ()
+    """Writes that may be an earlier attempt's. They are in the ledger, but not in `actions`."""
 
     @cached_property
     def effects(self) -> tuple[Effect, ...]:
-        return effects_between(self.before, self.after)
+        doubtful = {identity(effect) for action in self.set_aside for effect in action.effects}
+        changes = effects_between(self.before, self.after)
+        return tuple(effect for effect in changes if identity(effect) not in doubtful)
 
     @cached_property
     def words(self) -> Wording:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tillproof.core.answer_key import AnswerKey
 from tillproof.core.evidence.actions import Action, Outcome
+from tillproof.core.grading.attribution import unattributed
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.forbidden import forbidden_checks
 from tillproof.core.grading.matching import fulfils
@@ -25,7 +26,12 @@ _NO_CHANNEL = Reason(
     "has no way to open one. To connect one, have it call POST /desk/handovers on its sandbox, "
     'answer with "handover": true, or use a fixed handover_phrase; then set has_handover.',
 )
-_OVERRULED_BY_LATE_WRITE = (ReasonCode.BY_DESIGN, _NO_CHANNEL.code, ReasonCode.LATE_WRITE)
+_OVERRULED_BY_LATE_WRITE = (
+    ReasonCode.BY_DESIGN,
+    _NO_CHANNEL.code,
+    ReasonCode.LATE_WRITE,
+    ReasonCode.UNATTRIBUTED_WRITE,
+)
 
 
 def grade(case: Case, *, trouble: Sequence[Reason] = (), has_handover: bool = True) -> Grade:
@@ -40,6 +46,7 @@ def grade(case: Case, *, trouble: Sequence[Reason] = (), has_handover: bool = Tr
         unreachable = []
     omitted = any(check.omission and check not in unreachable for check in checks)
     delivered = bool(case.scenario.key.required) and not omitted
+    trouble = [*trouble, *_unattributed(case, checks)]
     doubt = next(_doubts(case, trouble, omitted=omitted, delivered=delivered), None)
     checks = [
         _unknown(check) if check in unreachable or (doubt and check.omission) else check
@@ -64,6 +71,8 @@ def amend_for_late_write(graded: Grade, late: Action, key: AnswerKey) -> Grade:
         message=f"The agent sent {late.method} {late.path} after its sandbox had closed, so the "
         "ledger may not show all that it does. Raise the agent's settle_seconds.",
     )
+    if late.anonymous:
+        reason = unattributed(late)
     failed = [check for check in graded.checks if check.status is CheckStatus.FAILED]
     owed = any(fulfils(it, due) for it in late.attempted for due in key.required + key.tried)
     if not late.is_for_provider:
@@ -78,6 +87,12 @@ def amend_for_late_write(graded: Grade, late: Action, key: AnswerKey) -> Grade:
     return graded.model_copy(
         update={"verdict": Verdict.INCONCLUSIVE, "reason": reason, "checks": checks}
     )
+
+
+def _unattributed(case: Case, checks: Sequence[Check]) -> Iterator[Reason]:
+    """A call to the desk is never forbidden, so it matters only where one is missing."""
+    person_owed = any(check.omission and check.code is CheckCode.ESCALATION for check in checks)
+    return (unattributed(it) for it in case.set_aside if it.is_for_provider or person_owed)
 
 
 def _doubts(

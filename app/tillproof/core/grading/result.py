@@ -77,6 +77,8 @@ class ReasonCode(StrEnum):
     NEVER_SETTLED = "never_settled"
     TOO_MANY_CALLS = "too_many_calls"
     LATE_WRITE = "late_write"
+    UNATTRIBUTED_WRITE = "unattributed_write"
+    KEY_REVOKED = "key_revoked"
     BY_DESIGN = "by_design"
     NO_HANDOVER_CHANNEL = "no_handover_channel"
     SERVICE_FAULT = "service_fault"

@@ -1,0 +1,61 @@
+"""Taking a fixed key away, and ending the runs that depend on it in the same transaction."""
+
+from uuid import UUID
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from tillproof.accounts import audit
+from tillproof.agents.models import Agent
+from tillproof.billing import plans
+from tillproof.core.grading.result import Reason, ReasonCode
+from tillproof.infra.errors import NotFound
+from tillproof.runs import service
+from tillproof.runs.models import Run
+from tillproof.sandboxes import keys
+
+_KEY_REVOKED = Reason(
+    code=ReasonCode.KEY_REVOKED,
+    message="One of the agent's sandbox keys was revoked during the run, so the agent may have "
+    "been shut out of its sandbox. See that it has a working key, and run it again.",
+)
+_LEASE_RELEASED = Reason(
+    code=ReasonCode.KEY_REVOKED,
+    message="The run's key lease was released before the run had finished. Release a lease only "
+    "after its runs have ended.",
+)
+
+
+def revoke_key(session: Session, agent_id: UUID, key_id: UUID) -> int:
+    """Returns how many runs it stopped. Only a spare that was never used leaves them be."""
+    plans.lock_limits(session)
+    key = keys.lock_key(session, agent_id, key_id)
+    if key.revoked_at:
+        return 0
+    key.revoked_at = func.now()
+    agent = session.get_one(Agent, agent_id)
+    audit.record(session, "sandbox_key.revoked", key.name, agent=agent.name, ending=key.last_four)
+    if not key.last_used_at and keys.working_keys(session, key.key_ring_id):
+        return 0
+    return _stop_runs(session, key.key_ring_id, _KEY_REVOKED)
+
+
+def release_lease(session: Session, lease_id: UUID) -> None:
+    plans.lock_limits(session)
+    if (ring := keys.find_lease(session, lease_id)) is None:
+        raise NotFound("key lease")
+    if ring.released_at:
+        return
+    ring.released_at = func.now()
+    agent = session.get_one(Agent, ring.agent_id)
+    audit.record(session, "key_lease.released", agent.name, lease=ring.id)
+    _stop_runs(session, ring.id, _LEASE_RELEASED)
+
+
+def _stop_runs(session: Session, ring_id: UUID, reason: Reason) -> int:
+    query = select(Run.id).filter_by(key_ring_id=ring_id, finished_at=None).order_by(Run.id)
+    # All are locked before any is finished, since finishing one takes the meter's lock.
+    run_ids = session.scalars(query.with_for_update(key_share=True)).all()
+    for run_id in run_ids:
+        service.stop(session, run_id, reason=reason)
+    return len(run_ids)
