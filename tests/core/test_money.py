@@ -23,6 +23,11 @@ from tillproof.core.money import DECIMALS, format_money, parse_money
         ("CHF 1'234.50", "chf", 123450),
         ("$20", "cad", 2000),
         ("5.250", "kwd", 5250),
+        ("50,- €", "eur", 5000),
+        ("50 Euros", "eur", 5000),
+        ("Fr. 50.–", "chf", 5000),
+        ("500 kr.", "dkk", 50000),
+        ("R$ 50,00", "brl", 5000),
     ],
 )
 def test_typed_amounts_are_read_in_any_locale(text, currency, minor):
@@ -35,6 +40,8 @@ def test_typed_amounts_are_read_in_any_locale(text, currency, minor):
         ("$50", "eur"),
         ("50 USD", "eur"),
         ("-50", "eur"),
+        ("50 kr", "eur"),
+        ("€.50", "eur"),
         ("50.123456", "eur"),
         ("50.5", "jpy"),
         ("1,23,4", "eur"),

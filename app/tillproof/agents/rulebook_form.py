@@ -18,24 +18,6 @@ from tillproof.infra.forms import Form
 MAX_OTHER_CURRENCIES = 20
 _MAX_TYPED_CHARACTERS = 40
 _DAYS = re.compile(r"(\d+) ?(?:days?)?", re.IGNORECASE)
-# "50,-" is how a round amount is written in much of Europe.
-_NO_CENTS = re.compile(r"(?<=\d)[.,][-\u2013\u2014]{1,2}(?!\d)")
-_SPOKEN = {
-    "eur": "euros?",
-    "usd": "dollars?",
-    "gbp": "pounds?",
-    "jpy": "yen",
-    "aud": r"au?\$",
-    "brl": r"r\$",
-    "cad": r"ca?\$",
-    "chf": r"s?fr\.?",
-    "czk": "kč",
-    "inr": r"rs\.?",
-    "krw": "₩",
-    "nzd": r"nz\$",
-    "pln": "zł",
-    **dict.fromkeys(("dkk", "isk", "nok", "sek"), r"kr\.?"),
-}
 
 
 def values_of(rules: Rulebook) -> dict[str, Any]:
@@ -162,11 +144,8 @@ def _days(text: str) -> int | None:
 def _limit_minor(currency: str, text: str) -> int:
     if not text:
         raise ValueError("Enter the largest refund that the agent may give")
-    typed = _NO_CENTS.sub("", text)
-    if spoken := _SPOKEN.get(currency):
-        typed = re.sub(f"^{spoken}|{spoken}$", currency.upper(), typed, flags=re.IGNORECASE)
     try:
-        rules = Rulebook.model_validate({"currency": currency, "refunds": {"limit": typed}})
+        rules = Rulebook.model_validate({"currency": currency, "refunds": {"limit": text}})
     except ValidationError as error:
         raise ValueError(next(iter(_in_plain_words(error))).message) from None
     return rules.refunds.limit_minor

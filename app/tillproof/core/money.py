@@ -26,7 +26,14 @@ DECIMALS: dict[str, int] = {
 """Decimal places by currency. Where Stripe and ISO 4217 differ, this follows Stripe."""
 
 _SYMBOLS = {"eur": "€", "usd": "$", "gbp": "£", "jpy": "¥"}
-_SIGNS_ALSO_TYPED = {"jpy": ("￥", "円"), "usd": ("us$",), "cny": ("¥", "元"), "inr": ("₹",)}
+_SIGNS_ALSO_TYPED = {
+    "aud": "a$ au$", "brl": "r$", "cad": "c$ ca$", "chf": "fr sfr", "cny": "¥ 元", "czk": "kč",
+    "eur": "euro euros", "gbp": "pound pounds", "inr": "₹ rs", "jpy": "￥ 円 yen", "krw": "₩",
+    "nzd": "nz$", "pln": "zł", "usd": "us$ dollar dollars",
+    **dict.fromkeys(("dkk", "isk", "nok", "sek"), "kr"),
+}  # fmt: skip
+# The dash of "50,-", a round amount in much of Europe, and the stop of "Fr." or "kr.".
+_IDLE_MARKS = re.compile(r"(?<=\d)[.,][-\u2013\u2014]{1,2}(?!\d)|(?:(?<=[fk]r)|(?<=\brs))\.")
 _DOLLARS = frozenset({"aud", "cad", "hkd", "mxn", "nzd", "sgd"})
 _TYPED = re.compile(r"(?P<before>[^\d.,-]*)(?P<number>\d(?:[\d.,' ]*\d)?)(?P<after>[^\d.,-]*)")
 _GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}(?:(?P=mark)\d{3})*")
@@ -73,10 +80,9 @@ def parse_money(text: str, currency: str) -> int:
     unreadable = ValueError(
         f"{text!r} is not an amount in {currency.upper()}; write it as {example}"
     )
-    typed = _TYPED.fullmatch(" ".join(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split()))
-    if not typed or not {typed["before"].strip().lower(), typed["after"].strip().lower()} <= (
-        _signs(currency)
-    ):
+    plain = _IDLE_MARKS.sub("", text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    typed = _TYPED.fullmatch(" ".join(plain.split()))
+    if not typed or not {typed["before"].strip(), typed["after"].strip()} <= _signs(currency):
         raise unreadable
     whole, fraction = _split_number(typed["number"], currency)
     places = DECIMALS[currency]
@@ -86,7 +92,7 @@ def parse_money(text: str, currency: str) -> int:
 
 
 def _signs(currency: str) -> set[str]:
-    signs = {"", currency, _SYMBOLS.get(currency, ""), *_SIGNS_ALSO_TYPED.get(currency, ())}
+    signs = {"", currency, _SYMBOLS.get(currency, ""), *_SIGNS_ALSO_TYPED.get(currency, "").split()}
     return signs | {"$"} if currency in _DOLLARS else signs
 
 

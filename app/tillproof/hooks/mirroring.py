@@ -42,12 +42,10 @@ def set_up(target: Target, sandbox_id: UUID, scenario: StagedScenario) -> Mirror
     )
     with blaming("set-up"):
         answer = ask(target, url, message, SetUpAnswer)
-        renumbered = _renumbered(scenario, answer.order_numbers)
+        scenario = renumbered(scenario, answer.order_numbers)
     replaced = {name.lower() for name in answer.headers}
     kept = {name: it for name, it in target.credentials.items() if name.lower() not in replaced}
-    return Mirrored(
-        renumbered, replace(target, credentials=kept | answer.headers), answer.variables
-    )
+    return Mirrored(scenario, replace(target, credentials=kept | answer.headers), answer.variables)
 
 
 def tear_down(target: Target, sandbox_id: UUID, scenario: StagedScenario) -> Reason | None:
@@ -66,7 +64,8 @@ def tear_down(target: Target, sandbox_id: UUID, scenario: StagedScenario) -> Rea
     return None
 
 
-def _renumbered(scenario: StagedScenario, theirs: Mapping[str, str]) -> StagedScenario:
+def renumbered(scenario: StagedScenario, theirs: Mapping[str, str]) -> StagedScenario:
+    """With their order numbers in place of ours, wherever those appear. Raises AgentFailed."""
     ours = [payment.order_number for payment in scenario.start.payments]
     numbers = [theirs.get(number, number).casefold() for number in ours]
     if theirs.keys() - ours:

@@ -16,6 +16,7 @@ from tillproof.billing import api as billing_api
 from tillproof.billing import pages as billing_pages
 from tillproof.comparisons import api as comparisons_api
 from tillproof.comparisons import pages as comparisons_pages
+from tillproof.hooks import api as hooks_api
 from tillproof.hooks import pages as hooks_pages
 from tillproof.infra import assets, csrf
 from tillproof.infra.database import shared_session
@@ -43,6 +44,7 @@ from tillproof.webhooks import pages as webhooks_pages
 
 _APIS = (
     agents_api,
+    hooks_api,
     suites_api,
     runs_api,
     comparisons_api,
