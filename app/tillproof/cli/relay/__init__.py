@@ -6,18 +6,11 @@ It needs only the standard library and httpx, so that a CI job starts quickly.
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from tillproof.cli.relay.routes import check_relay_url
+from tillproof.cli.relay.carrier import Relay
+from tillproof.cli.relay.routes import Routes, check_relay_url
+from tillproof.cli.relay.server import RelayError, Server
 
 __all__ = ["Relay", "RelayError", "check_relay_url", "relaying"]
-
-
-class RelayError(Exception):
-    """The relay has had to give up. The message is for the user."""
-
-
-class Relay:
-    def check(self) -> None:
-        """Raise RelayError if the relay has had to give up."""
 
 
 @contextmanager
@@ -35,7 +28,12 @@ def relaying(
 
     Calls to `agent_url`'s origin go to `relay_url`, with `headers`. Any other origin is refused
     unless it is in `also`. Raises ValueError for a URL or header that cannot be used.
+    A run that is still open when the block ends is soon INCONCLUSIVE, so stop it before that.
     """
-    for url in (relay_url, *also):
-        check_relay_url(url)
-    yield Relay()
+    routes = Routes(agent_url=agent_url, relay_url=relay_url, headers=headers, also=also)
+    relay = Relay(Server(url=server_url, api_key=api_key, run_id=run_id), routes)
+    try:
+        relay.start()
+        yield relay
+    finally:
+        relay.leave()
