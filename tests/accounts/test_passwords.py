@@ -142,6 +142,7 @@ def test_a_stranger_can_neither_lock_the_owner_out_nor_flood_them(person, email,
     stranger, owner = person(), person()
     guesses = [sign_in(stranger, email, f"guess {n}").status_code for n in range(11)]
     assert guesses == [401] * 10 + [429]
+    assert 0 < int(sign_in(stranger, email).headers["Retry-After"]) <= 15 * 60
     for _ in range(7):
         stranger.submit("/forgot-password", {"email": email})
 

@@ -1,8 +1,19 @@
+from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
+
+import pytest
+from sqlalchemy import delete, func, select
 
 from tests.harness.agents import OWED, REFUSED
 from tests.harness.answers import problem
-from tests.harness.people import words
+from tests.harness.people import new_email, words
+from tests.harness.service import eventually, superuser_connection
+from tillproof.accounts import sign_in
+from tillproof.accounts.models import Organisation
+from tillproof.admin import organisations
+from tillproof.admin.staff import add as add_staff
+from tillproof.billing import plans
+from tillproof.infra.database import shared_session
 
 
 def test_an_override_outlasts_a_change_of_plan_until_it_is_cleared(staff, org, down_url):
@@ -50,6 +61,35 @@ def test_suspension_stops_runs_and_leaves_the_data_readable(staff, org, person, 
 
     staff.submit(f"{here}/resume")
     assert org.api.delete(f"/agents/{agent_id}").status_code == 204
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "code"),
+    [
+        (lambda it: organisations.suspend(it, reason="Made up"), 403, "organisation_suspended"),
+        (lambda it: it.execute(delete(Organisation)), 404, "not_found"),
+    ],
+    ids=["suspension", "deletion"],
+)
+def test_a_launch_that_was_admitted_just_before_is_refused(
+    service, org, down_url, change, status, code
+):
+    body = {"agent_id": org.add_agent(down_url), "scenarios": [OWED]}
+    blocked = "SELECT FROM pg_stat_activity WHERE %s = ANY(pg_blocking_pids(pid))"
+    with ThreadPoolExecutor(1) as thread, superuser_connection(service) as cluster:
+        with organisations.session_for(org.id, "staff@example.com") as session:
+            plans.lock_limits(session)
+            holder = session.scalar(select(func.pg_backend_pid()))
+            launch = thread.submit(org.api.post, "/runs", json=body)
+            eventually(lambda: cluster.execute(blocked, [holder]).rowcount)
+            change(session)
+        problem(launch.result(), status, code)
+
+
+def test_the_link_of_new_staff_opens_the_console(person):
+    with shared_session() as session:
+        link = sign_in.link_for(session, add_staff(session, new_email(), actor="A test").id)
+    assert person().open(link).url.path == "/admin/organisations"
 
 
 def test_organisations_are_found_by_name_member_or_id(staff, new_org):

@@ -20,6 +20,7 @@ def test_a_new_plan_can_be_assigned_and_an_edit_reaches_it_at_once(staff, org, p
     log = words(staff.get("/admin/log"))
     assert f"Plan edited: {plan_fields['name']} By {staff.email}" in log
     assert "runs per month: 7 → 9" in log
+    assert "price: €1,234.50 → none" in log
 
 
 def test_only_a_listed_plan_is_on_the_landing_page(staff, person, plan_fields):

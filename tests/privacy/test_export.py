@@ -13,11 +13,11 @@ from tests.harness.service import owner_connection
 from tests.harness.teams import audited, invite, send, suspend
 from tillproof.accounts import audit
 from tillproof.accounts.models import Organisation
+from tillproof.accounts.organisations import NoSuchOrganisation
 from tillproof.infra.database import engine, tenant_session
 from tillproof.privacy import contents
 from tillproof.privacy.export import Export
 from tillproof.schema import metadata
-from tillproof.teams.organisation import OrganisationDeleted
 
 TENANT_COLUMNS = """
     SELECT relname, attname, atttypid = 'bytea'::regtype FROM pg_class
@@ -109,5 +109,5 @@ def test_a_deletion_breaks_the_download_off(org):
     next(chunks)
     with tenant_session(org.id) as session:
         session.execute(delete(Organisation))
-    with pytest.raises(OrganisationDeleted):
+    with pytest.raises(NoSuchOrganisation):
         list(chunks)

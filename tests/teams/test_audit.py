@@ -30,6 +30,7 @@ def record(org, action, *subjects, actor="ada@example.com", **details):
         ("webhook.secret_rotated", "rotated the secret of the webhook “{x}”"),
         ("gift_card.given_back", "gave back the gift card “{x}”"),
         ("report.signed_off", "signed off the report “{x}”"),
+        ("limit.overridden", "overrode the limit “{x}”"),
         ("report.draft", "did “report draft” to “{x}”"),
         ("odd", "did “odd” to “{x}”"),
     ],

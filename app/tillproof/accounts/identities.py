@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import service
+from tillproof.accounts import emails, service
 from tillproof.accounts.models import Identity, User
 from tillproof.accounts.sessions import NotYours
 from tillproof.infra.errors import ServiceError
@@ -33,11 +33,12 @@ def person_for(session: Session, vouched: Vouched) -> UUID:
     if user_id := _linked(session, vouched):
         return user_id
     provider = settings().oidc_name
-    if (email := vouched.verified_email) is None:
+    if vouched.verified_email is None:
         raise CannotLink(
             f"We got no verified email address from {provider}, so we cannot tell which account "
             "is yours. Verify your address there, or sign in with a password."
         )
+    email = emails.as_stored(session, vouched.verified_email)
     if session.scalar(select(User.id).filter_by(email=email)) is None:
         service.require_open_sign_up()
     user = service.user_with(session, email)

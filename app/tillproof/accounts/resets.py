@@ -14,7 +14,7 @@ from tillproof.accounts.viewers import Viewer
 from tillproof.core.documents import Mistake
 from tillproof.infra.database import shared_session
 from tillproof.infra.errors import InvalidInput
-from tillproof.infra.fields import Email, Input
+from tillproof.infra.fields import Input, Label
 from tillproof.infra.secrets import digest, new_token
 from tillproof.infra.settings import settings
 
@@ -22,7 +22,7 @@ LIFETIME = timedelta(hours=2)
 
 
 class Forgotten(Input):
-    email: Email
+    email: Label
 
 
 class NewPassword(Input):

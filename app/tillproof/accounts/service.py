@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import audit, keys, sign_in
+from tillproof.accounts import audit, emails, keys, sign_in
 from tillproof.accounts.models import Membership, Organisation, Role, Scope, User
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import ServiceError
@@ -47,22 +47,14 @@ class Credentials:
 
 def user_with(session: Session, email: str) -> User:
     """The person with this address, who is added, without a password, if they are new."""
+    email = emails.as_stored(session, email)
     session.execute(insert(User).values(email=email).on_conflict_do_nothing())
     return session.scalars(select(User).filter_by(email=email)).one()
 
 
-def add_organisation(session: Session, new: NewOrganisation) -> None:
-    """Create the session's organisation, with its owner."""
-    organisation_id = tenant_of(session)
-    session.add(Organisation(id=organisation_id, name=new.name, plan_slug=new.plan))
-    owner = user_with(session, new.owner)
-    session.add(Membership(organisation_id=organisation_id, user_id=owner.id, role=Role.OWNER))
-    audit.record(session, "organisation.created", new.name, owner=new.owner, plan=new.plan)
-
-
 def create_organisation(session: Session, new: NewOrganisation) -> Credentials:
     """Create the session's organisation, with an owner, an API key and a sign-in link."""
-    add_organisation(session, new)
+    _add_organisation(session, user_with(session, new.owner), name=new.name, plan=new.plan)
     _, key = keys.create(session, name="First key", scopes=list(Scope))
     return Credentials(tenant_of(session), key, sign_in.create_link(session, email=new.owner))
 
@@ -85,4 +77,12 @@ def found(session: Session, founder_id: UUID, *, name: str, plan: str) -> None:
             "Contact the operator of this service if you need another."
         )
     founder.organisations_founded += 1
-    add_organisation(session, NewOrganisation(name=name, owner=founder.email, plan=plan))
+    _add_organisation(session, founder, name=name, plan=plan)
+
+
+def _add_organisation(session: Session, owner: User, *, name: str, plan: str) -> None:
+    organisation_id = tenant_of(session)
+    session.add(Organisation(id=organisation_id, name=name, plan_slug=plan))
+    session.flush()
+    session.add(Membership(organisation_id=organisation_id, user_id=owner.id, role=Role.OWNER))
+    audit.record(session, "organisation.created", name, owner=owner.email, plan=plan)

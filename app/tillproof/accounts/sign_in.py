@@ -7,11 +7,11 @@ from uuid import UUID
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import passwords, throttles
+from tillproof.accounts import emails, passwords, throttles
 from tillproof.accounts.models import Membership, SignInLink, User
 from tillproof.infra.database import shared_session, tenant_of
 from tillproof.infra.errors import NotFound, ServiceError
-from tillproof.infra.fields import Email, Input
+from tillproof.infra.fields import Input, Label
 from tillproof.infra.secrets import digest, new_token
 from tillproof.infra.settings import settings
 
@@ -19,7 +19,7 @@ LINK_LIFETIME = timedelta(hours=24)
 
 
 class EmailAndPassword(Input):
-    email: Email
+    email: Label
     password: str
 
 
@@ -38,12 +38,11 @@ class LinkSpent(ServiceError):
 
 def create_link(session: Session, *, email: str) -> str:
     """A URL that signs a member of the session's organisation in, once."""
+    email = emails.as_stored(session, email)
     user_id = session.scalar(
         select(User.id)
         .join(Membership)
-        .where(
-            User.email == email.strip().lower(), Membership.organisation_id == tenant_of(session)
-        )
+        .where(User.email == email, Membership.organisation_id == tenant_of(session))
     )
     if user_id is None:
         raise NotFound("member")
@@ -81,12 +80,13 @@ def authenticate(session: Session, given: EmailAndPassword) -> User:
 
     Call it first in its session, which then holds no connection while the hash is worked out.
     """
-    throttles.spend_guess(given.email)
     with shared_session() as glance:
-        checked = glance.scalar(select(User.password_hash).filter_by(email=given.email))
+        email = emails.as_stored(glance, given.email)
+        checked = glance.scalar(select(User.password_hash).filter_by(email=email))
+    throttles.spend_guess(email)
     if not passwords.matches(checked, given.password):
         raise WrongPassword
-    user = session.scalar(select(User).filter_by(email=given.email).with_for_update(key_share=True))
+    user = session.scalar(select(User).filter_by(email=email).with_for_update(key_share=True))
     if user is None or user.password_hash is None:
         raise WrongPassword
     if user.password_hash != checked and not passwords.matches(user.password_hash, given.password):

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import letters, passwords, resets, service, throttles
+from tillproof.accounts import emails, letters, passwords, resets, service, throttles
 from tillproof.accounts.models import PendingSignUp, User
 from tillproof.accounts.passwords import Password
 from tillproof.accounts.sign_in import LinkSpent
@@ -50,10 +50,11 @@ def begin(session: Session, new: SignUp, *, browser: str) -> bool:
     """
     service.require_open_sign_up()
     password_hash = passwords.hash_of(new.password)
-    mailing = throttles.may_mail("sign-up", new.email)
-    token = _keep(session, new.email, password_hash, new.organisation_name, browser)
+    email = emails.as_stored(session, new.email)
+    mailing = throttles.may_mail("sign-up", email)
+    token = _keep(session, email, password_hash, new.organisation_name, browser)
     if mailing:
-        _mail(session, new.email, token)
+        _mail(session, email, token)
     return mailing
 
 

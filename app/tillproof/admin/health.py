@@ -10,6 +10,7 @@ from tillproof.accounts.models import Organisation
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.mail import OutgoingMail
 from tillproof.infra.queue import missing_processes
+from tillproof.webhooks import delivery
 
 _BUSIEST = 10
 _QUEUE = text("SELECT * FROM cross_tenant.queue_by_organisation()")
@@ -36,6 +37,7 @@ class Health:
     """Of the busiest of those."""
     mail_waiting: int
     mail_failing: int
+    webhooks: delivery.Backlog
 
     @property
     def oldest(self) -> datetime | None:
@@ -53,4 +55,6 @@ def check() -> Health:
     for load in loads[:_BUSIEST]:
         with tenant_session(load.organisation_id) as session:
             names[load.organisation_id] = session.scalar(select(Organisation.name)) or "Deleted"
-    return Health(missing_processes(), web_processes, loads, names, waiting, failing)
+    return Health(
+        missing_processes(), web_processes, loads, names, waiting, failing, delivery.backlog()
+    )

@@ -12,23 +12,19 @@ from sqlalchemy import delete, func, select, text
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
-from tillproof.accounts.models import Membership, Organisation, Role, User
+from tillproof.accounts.models import Organisation
+from tillproof.accounts.organisations import NoSuchOrganisation, current, owner_emails
 from tillproof.admin import log
 from tillproof.admin.plans import PlanFields
 from tillproof.billing import meter, plans
 from tillproof.billing.models import Limit, LimitOverride
 from tillproof.infra.database import actor_of, shared_session, tenant_of, tenant_session
-from tillproof.infra.errors import ServiceError
 from tillproof.infra.fields import Input, Label
 from tillproof.runs import service as runs
 from tillproof.runs.models import Run
 
 _PAGE_SIZE = 25
 _FIND = text("SELECT * FROM cross_tenant.find_organisations(:words, :plan, :cursor, :most)")
-
-
-class NoSuchOrganisation(ServiceError):
-    code, status = "not_found", 404
 
 
 class Search(Input):
@@ -61,17 +57,9 @@ def find(search: Search) -> tuple[list[Summary], UUID | None]:
     return found, ids[_PAGE_SIZE - 1] if len(ids) > _PAGE_SIZE else None
 
 
-def get(session: Session) -> Organisation:
-    if organisation := session.get(Organisation, tenant_of(session)):
-        return organisation
-    raise NoSuchOrganisation("There is no such organisation. It may have been deleted.")
-
-
 def summary(session: Session) -> Summary:
-    organisation = get(session)
-    owners = select(User.email).join(Membership).where(Membership.role == Role.OWNER)
     return Summary(
-        organisation, plans.terms(session), meter.usage(session), session.scalars(owners).all()
+        current(session), plans.terms(session), meter.usage(session), owner_emails(session)
     )
 
 
@@ -99,7 +87,7 @@ def override_limits(session: Session, wanted: Mapping[Limit, str]) -> None:
             session.add(LimitOverride(**own, value=after))
         action = "limit.restored" if after is None else "limit.overridden"
         change = {"before": terms.limits[limit], "after": getattr(checked, limit)}
-        audit.record(session, action, limit, **change)
+        audit.record(session, action, plans.LIMIT_WORDS[limit], **change)
         _log(session, action, limit=limit, **change)
 
 
@@ -131,5 +119,5 @@ def resume(session: Session) -> None:
 
 
 def _log(session: Session, action: str, **details: object) -> None:
-    organisation = get(session)
+    organisation = current(session)
     log.record(session, actor_of(session), action, organisation.name, id=organisation.id, **details)

@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 
 from tillproof.admin import log
 from tillproof.billing.models import Feature, Plan
+from tillproof.billing.plans import FEATURE_WORDS
 from tillproof.core.documents import Mistake
-from tillproof.core.money import Currency
+from tillproof.core.money import Currency, format_money
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.fields import Input, Label, matching
 
@@ -67,7 +68,7 @@ def create(session: Session, new: NewPlan, *, actor: str) -> Plan:
     _require_own_price(session, new, slug=new.slug)
     plan = Plan(**new.model_dump())
     session.add(plan)
-    log.record(session, actor, "plan.created", plan.name, **new.model_dump(mode="json"))
+    log.record(session, actor, "plan.created", plan.name, **_in_words(new))
     return plan
 
 
@@ -76,8 +77,8 @@ def change(session: Session, slug: str, fields: PlanFields, *, actor: str) -> Pl
     plan = get(session, slug)
     session.refresh(plan)
     _require_own_price(session, fields, slug=slug)
-    before = PlanFields.model_validate(plan, from_attributes=True).model_dump(mode="json")
-    after = fields.model_dump(mode="json")
+    before = _in_words(PlanFields.model_validate(plan, from_attributes=True))
+    after = _in_words(fields)
     if changes := {
         name: f"{before[name]} → {it}" for name, it in after.items() if it != before[name]
     }:
@@ -85,6 +86,17 @@ def change(session: Session, slug: str, fields: PlanFields, *, actor: str) -> Pl
             setattr(plan, name, value)
         log.record(session, actor, "plan.edited", plan.name, slug=slug, **changes)
     return plan
+
+
+def _in_words(fields: PlanFields) -> dict[str, object]:
+    """As the staff log shows them."""
+    price = fields.price_minor
+    return fields.model_dump(exclude={"price_minor", "is_public"}) | {
+        "features": ", ".join(FEATURE_WORDS[it] for it in fields.features) or "none",
+        "price": "none" if price is None else format_money(price, fields.currency),
+        "stripe_price_id": fields.stripe_price_id or "none",
+        "public": "yes" if fields.is_public else "no",
+    }
 
 
 def _take_turns(session: Session) -> None:

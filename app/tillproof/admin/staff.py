@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from tillproof.accounts import emails
 from tillproof.accounts.models import User
 from tillproof.accounts.service import user_with
 from tillproof.admin import log
@@ -19,6 +20,7 @@ def add(session: Session, email: str, *, actor: str) -> User:
 
 
 def remove(session: Session, email: str, *, actor: str) -> None:
+    email = emails.as_stored(session, email)
     if (user := session.scalar(select(User).filter_by(email=email, is_staff=True))) is None:
         raise InvalidInput(Mistake("", f"{email} is not staff"))
     user.is_staff = False

@@ -3,6 +3,7 @@
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from tillproof.accounts import organisations
 from tillproof.billing import owners
 from tillproof.billing.models import UsageWarning
 from tillproof.billing.schemas import Allowance, Usage
@@ -20,8 +21,9 @@ def warn_if_due(session: Session, usage: Usage) -> None:
     crossed = [percent for percent in _EVENT_AT if runs.used * 100 >= runs.limit * percent]
     if not (due := [percent for percent in crossed if _is_first(session, runs, percent)]):
         return
+    name = organisations.current(session).name
     summary = (
-        f"{owners.organisation_name(session)} has used {runs.used:,} of its {runs.limit:,} runs "
+        f"{name} has used {runs.used:,} of its {runs.limit:,} runs "
         f"for this month, and the count resets on {runs.resets_at.day} {runs.resets_at:%B %Y} "
         "at 00:00 UTC."
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.dialects.postgresql import insert
 
-from tillproof.accounts import audit
+from tillproof.accounts import audit, organisations
 from tillproof.accounts.access import Caller
 from tillproof.billing import owners, plans, stripe_gateway, subscriptions
 from tillproof.billing.models import BillingAccount
@@ -97,7 +97,7 @@ def _new_customer(caller: Caller, *, in_place_of: str | None = None) -> str:
     """Of two that are made at once, both callers get the first. The other is never used."""
     organisation_id = caller.organisation_id
     with caller.session() as session:
-        name = owners.organisation_name(session)
+        name = organisations.current(session).name
     made = stripe_gateway.create_customer(
         organisation_id=str(organisation_id), name=name, email=caller.name
     )

@@ -7,6 +7,7 @@ from uuid import UUID
 from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
+from tillproof.accounts import organisations
 from tillproof.billing import alerts, plans
 from tillproof.billing.models import Limit, UsageEntry, UsageReason
 from tillproof.billing.schemas import Allowance, Limits, Usage, UsageEntryOut
@@ -73,7 +74,8 @@ def usage(session: Session) -> Usage:
 
 def count_run(session: Session, run_id: UUID, *, conversations: int) -> None:
     """Put a run on the meter, or raise if the plan has no room for it."""
-    plans.lock_limits(session)
+    # Asked again under the lock: a suspension stops only the runs that were committed before it.
+    organisations.require_active(plans.lock_limits(session))
     now = usage(session)
     if conversations > now.conversations_per_run:
         raise RunTooLarge(

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
 from tillproof.accounts.models import Organisation
+from tillproof.accounts.organisations import NoSuchOrganisation
 from tillproof.billing.models import Feature, Limit, LimitOverride, Plan
 from tillproof.core.documents import Mistake
 from tillproof.infra.database import tenant_of
@@ -66,7 +67,9 @@ def require_plan(session: Session, slug: str) -> Plan:
 
 def terms(session: Session) -> Terms:
     organisation_id = tenant_of(session)
-    plan = session.scalars(select(Plan).join(Organisation).filter_by(id=organisation_id)).one()
+    plan = session.scalar(select(Plan).join(Organisation).filter_by(id=organisation_id))
+    if plan is None:
+        raise NoSuchOrganisation
     rows = session.scalars(select(LimitOverride).filter_by(organisation_id=organisation_id))
     overrides = {row.name: row.value for row in rows}
     limits = {limit: getattr(plan, limit) for limit in Limit} | overrides
@@ -76,7 +79,9 @@ def terms(session: Session) -> Terms:
 def lock_limits(session: Session) -> Organisation:
     """Make whatever counts against the organisation's limits take turns, until the commit."""
     query = select(Organisation).filter_by(id=tenant_of(session)).with_for_update(key_share=True)
-    return session.scalars(query.execution_options(populate_existing=True)).one()
+    if organisation := session.scalar(query.execution_options(populate_existing=True)):
+        return organisation
+    raise NoSuchOrganisation
 
 
 def require_room(session: Session, limit: Limit, *, used: int) -> None:

@@ -38,6 +38,8 @@ class Form:
         """By field. A refusal of the whole form is under the empty name."""
         self.status = 200
         self.code: str | None = None
+        self.headers: Mapping[str, str] = {}
+        """Those of a refusal, such as Retry-After. `render` sends them with the page."""
 
     def text(self, name: str) -> str:
         return self._values[name][-1] if self._values.get(name) else ""
@@ -69,6 +71,7 @@ class Form:
                 self._refuse(error.mistakes)
             case ServiceError() if error.status in _SHOWN_ON_THE_FORM:
                 self.errors[""], self.status, self.code = str(error), error.status, error.code
+                self.headers = error.headers
             case _:
                 return False
         return True

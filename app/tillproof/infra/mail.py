@@ -7,6 +7,7 @@ import ssl
 import sys
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
 from urllib.parse import unquote, urlsplit
@@ -106,7 +107,8 @@ def _deliver(row: OutgoingMail) -> None:
         _print(letter)
         return
     message, sender = EmailMessage(), settings().mail_from
-    message["From"], message["To"], message["Subject"] = sender, letter.to, letter.subject
+    message["From"], message["Subject"] = sender, letter.subject
+    message["To"] = _mailbox(letter.to)
     message["Date"] = format_datetime(row.created_at)
     message["Message-ID"] = f"<{row.id}@{parseaddr(sender)[1].rpartition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"
@@ -114,6 +116,15 @@ def _deliver(row: OutgoingMail) -> None:
     plain = letter.text.isascii() and max(map(len, letter.text.split("\n"))) < _LONGEST_LINE
     message.set_content(letter.text, cte="7bit" if plain else "quoted-printable")
     _post(message, url.get_secret_value())
+
+
+def _mailbox(address: str) -> Address:
+    """One recipient, even if its name holds a comma."""
+    name, _, domain = address.rpartition("@")
+    # In ASCII it needs no SMTPUTF8. But the codec makes "ss" of "ß", which is another domain.
+    encoded = domain.encode("idna")
+    same = encoded.decode("idna") == domain
+    return Address(username=name, domain=encoded.decode() if same else domain)
 
 
 def _post(message: EmailMessage, url: str) -> None:

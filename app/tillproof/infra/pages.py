@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from tillproof.core.money import format_money
 from tillproof.infra import assets, csrf
 from tillproof.infra.cookies import set_cookie
+from tillproof.infra.forms import Form
 from tillproof.infra.secrets import is_signature, signature
 from tillproof.infra.settings import settings
 
@@ -52,6 +53,9 @@ def render(
     }
     page = _environment().get_template(template).render(shared | context)
     headers = {"Content-Security-Policy": " ".join([_POLICY, *forms_lead_to]), **_HEADERS}
+    for form in context.values():
+        if isinstance(form, Form):
+            headers |= form.headers
     response = HTMLResponse(page.encode(errors="replace"), status_code=status, headers=headers)
     csrf.remember_visitor(request, response)
     if _NOTICE_COOKIE in request.cookies:

@@ -21,7 +21,7 @@ def landing_page(request: Request, viewer: Visitor) -> Response:
     if viewer:
         return redirect("/admin" if viewer.is_staff and not viewer.organisation else "/overview")
     with shared_session() as session:
-        listed = [plan for plan in plans.all_plans(session) if plan.is_public]
+        listed = plans.public_plans(session)
     return render(request, "onboarding/landing.html", groups=catalogue(), plans=listed)
 
 

@@ -16,10 +16,10 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import keys
+from tillproof.accounts import keys, organisations
 from tillproof.accounts.access import Caller
 from tillproof.accounts.models import Organisation, Scope
-from tillproof.billing import subscriptions
+from tillproof.billing import plans, subscriptions
 from tillproof.core.documents import Mistake
 from tillproof.infra import mail
 from tillproof.infra.database import actor_of, tenant_of
@@ -27,7 +27,7 @@ from tillproof.infra.errors import InvalidInput
 from tillproof.infra.tables import Entity
 from tillproof.runs.models import Run
 from tillproof.sandboxes.models import SandboxRow
-from tillproof.teams import members, organisation
+from tillproof.teams import organisation
 
 Result = TypeVar("Result")
 Witness = Callable[[Session, Organisation], None]
@@ -56,7 +56,7 @@ def delete_organisation(caller: Caller, *, typed_name: str, witness: Witness) ->
         raise InvalidInput(Mistake("confirmation", "Type the organisation's name exactly as shown"))
     subscriptions.end_for_deletion(caller.organisation_id)
     # Another owner may be doing the same, and get there first.
-    with suppress(organisation.OrganisationDeleted):
+    with suppress(organisations.NoSuchOrganisation):
         _commit(caller, _revoke_keys)
         # Runs first: a worker that has lost its attempt stops before it misses its sandbox.
         for model, count in ((Run, _RUNS_AT_A_TIME), (SandboxRow, _SANDBOXES_AT_A_TIME)):
@@ -84,7 +84,7 @@ def _commit(caller: Caller, step: Callable[[Session], Result]) -> Result:
 
 
 def _revoke_keys(session: Session) -> None:
-    organisation.lock(session)
+    plans.lock_limits(session)
     for key in keys.working(session):
         keys.revoke(session, key, reason="The organisation is being deleted")
 
@@ -99,10 +99,10 @@ def _delete_some(session: Session, *, model: type[Entity], count: int) -> bool:
 
 
 def _delete_the_rest(session: Session, *, witness: Witness) -> None:
-    doomed = organisation.lock(session)
+    doomed = plans.lock_limits(session)
     text = _LETTER.format(actor=actor_of(session), name=doomed.name)
-    for owner in members.owners(session):
-        mail.send(session, to=owner.email, subject=f"{doomed.name} has been deleted", text=text)
+    for email in organisations.owner_emails(session):
+        mail.send(session, to=email, subject=f"{doomed.name} has been deleted", text=text)
     witness(session, doomed)
     # Cascades run as the tables' owner, past row-level security and append-only grants.
     session.execute(delete(Organisation).filter_by(id=doomed.id))

@@ -12,11 +12,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from pydantic_core import to_jsonable_python
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import audit
+from tillproof.accounts import audit, organisations
 from tillproof.infra import rate_limits
 from tillproof.infra.database import tenant_of, tenant_session
 from tillproof.privacy import contents
-from tillproof.teams import organisation
 
 MEDIA_TYPE = "application/zip"
 # JSON allows these raw, but some readers take them for the end of a line.
@@ -88,7 +87,7 @@ class Export:
     def _readme(self, counts: Mapping[str, int]) -> str:
         # Raises if the organisation was deleted meanwhile: a part must not pass for the whole.
         with tenant_session(self.organisation_id) as session:
-            own = organisation.current(session)
+            own = organisations.current(session)
         listed = "\n".join(f"  {name:<32}{count:>10,}" for name, count in counts.items())
         return _README.format(name=own.name, id=own.id, begun_at=self.begun_at, counts=listed)
 
@@ -96,7 +95,7 @@ class Export:
 def begin(session: Session) -> Export:
     """Record an export. Read its chunks after committing."""
     rate_limits.spend("exports", str(tenant_of(session)), "20/hour")
-    audit.record(session, "organisation.exported", organisation.current(session).name)
+    audit.record(session, "organisation.exported", organisations.current(session).name)
     return Export(tenant_of(session), datetime.now(UTC))
 
 

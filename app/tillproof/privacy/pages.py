@@ -2,6 +2,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy.orm import Session
 
+from tillproof.accounts import organisations
 from tillproof.accounts.access import Caller
 from tillproof.accounts.auth import MayAdminister, MayRead
 from tillproof.accounts.models import Organisation
@@ -57,7 +58,7 @@ def delete_organisation(request: Request, caller: MayAdminister, form: Submitted
 
 def _settings(request: Request, caller: Caller, form: Form | None = None) -> Response:
     with caller.session() as session:
-        own = organisation.current(session)
+        own = organisations.current(session)
         form = form or Form({"name": own.name})
         return render(
             request,

@@ -2,10 +2,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from tillproof.accounts import organisations
 from tillproof.accounts.auth import KeyToAdminister, KeyToRead
 from tillproof.accounts.models import Scope
 from tillproof.infra.paging import Page
-from tillproof.teams import audit_log, members, organisation
+from tillproof.teams import audit_log, members
 from tillproof.teams.schemas import AuditEntryOut, AuditQuery, MemberOut, OrganisationOut
 
 router = APIRouter(tags=["Organisation"])
@@ -15,7 +16,7 @@ router = APIRouter(tags=["Organisation"])
 def get_organisation(caller: KeyToRead) -> OrganisationOut:
     """Whose key this is, and what it may do."""
     with caller.session() as session:
-        own = organisation.current(session)
+        own = organisations.current(session)
     return OrganisationOut(
         id=own.id,
         name=own.name,

@@ -20,7 +20,13 @@ _WORDING = {
     "webhook.resent": "resent events to the webhook “{}”",
 }
 _SPELLING = {"api": "API", "id": "ID", "url": "URL"}
-_PAST_OF = {"begun": "began", "given": "gave", "taken": "took", "withdrawn": "withdrew"}
+_PAST_OF = {
+    "begun": "began",
+    "given": "gave",
+    "overridden": "overrode",
+    "taken": "took",
+    "withdrawn": "withdrew",
+}
 _PAST_WITHOUT_ED = {*_PAST_OF, "made", "paid", "resent", "reset", "sent", "set"}
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import audit
+from tillproof.accounts import audit, emails, organisations
 from tillproof.accounts.access import Caller
 from tillproof.accounts.models import Role, Scope, User
 from tillproof.billing import plans
@@ -48,10 +48,11 @@ def pending(session: Session) -> list[tuple[Invitation, str]]:
 
 
 def invite(session: Session, caller: Caller, new: NewInvitation) -> Invitation:
-    organisation.require_active(organisation.lock_for(session, caller, Scope.ADMINISTER))
-    if any(member.email == new.email for member in members.everyone(session)):
+    organisations.require_active(organisation.lock_for(session, caller, Scope.ADMINISTER))
+    email = emails.as_stored(session, new.email)
+    if any(member.email == email for member in members.everyone(session)):
         raise InvalidInput(Mistake("email", "This person is already a member"))
-    place = {"organisation_id": tenant_of(session), "email": new.email}
+    place = {"organisation_id": tenant_of(session), "email": email}
     earlier = session.scalar(select(Invitation).filter_by(**place))
     if earlier and not earlier.expired:
         message = "This person is already invited. Resend that invitation, or withdraw it"
@@ -67,7 +68,7 @@ def resend(session: Session, caller: Caller, invitation_id: UUID) -> Invitation:
     """Send a new link in the caller's name. The earlier link stops working."""
     locked = organisation.lock_for(session, caller, Scope.ADMINISTER)
     invitation = get_or_404(session, Invitation, invitation_id)
-    organisation.require_active(locked)
+    organisations.require_active(locked)
     if invitation.expired:
         _require_seat(session)
     _send(session, caller, invitation, "invitation.resent")
@@ -87,7 +88,7 @@ def _require_seat(session: Session) -> None:
 
 
 def _send(session: Session, caller: Caller, invitation: Invitation, action: str) -> None:
-    inviter, name = members.get(session, caller.user_id), organisation.current(session).name
+    inviter, name = members.get(session, caller.user_id), organisations.current(session).name
     # Seats alone stop no spam: withdrawing frees one, and anyone can found more organisations.
     rate_limits.spend("invitations to this address", f"{inviter.id}:{invitation.email}", "5/day")
     rate_limits.spend("invitations from you", str(inviter.id), "50/day")

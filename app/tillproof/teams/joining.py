@@ -7,7 +7,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import audit, passwords
+from tillproof.accounts import audit, organisations, passwords
 from tillproof.accounts.access import Forbidden
 from tillproof.accounts.models import Membership, Role, User
 from tillproof.billing import plans
@@ -16,7 +16,7 @@ from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.fields import Input
 from tillproof.infra.secrets import digest, organisation_named_by
-from tillproof.teams import members, organisation
+from tillproof.teams import members
 from tillproof.teams.invitations import TOKEN_PREFIX
 from tillproof.teams.models import Invitation
 
@@ -66,7 +66,7 @@ def offer(session: Session, token: str) -> Offer:
     invitation = _find(session, token)
     return Offer(
         organisation_id=invitation.organisation_id,
-        organisation_name=organisation.current(session).name,
+        organisation_name=organisations.current(session).name,
         email=invitation.email,
         role=invitation.role,
         inviter=session.get_one(User, invitation.inviter_id).email,
@@ -76,7 +76,7 @@ def offer(session: Session, token: str) -> Offer:
 
 def accept(session: Session, token: str, user_id: UUID) -> None:
     """Spend the invitation on the person whom it names. One who is a member keeps their role."""
-    organisation.lock(session)
+    plans.lock_limits(session)
     invitation = _find(session, token)
     if session.get_one(User, user_id).email != invitation.email:
         raise Forbidden(f"This invitation is for {invitation.email}. Sign in with that address.")

@@ -1,36 +1,13 @@
 """The organisation itself, and the lock under which its people and their rights change."""
 
 from sqlalchemy import select
-from sqlalchemy.exc import NoResultFound
 from sqlalchemy.orm import Session
 
-from tillproof.accounts import audit
-from tillproof.accounts.access import SCOPES_OF, Caller, Forbidden, Suspended
+from tillproof.accounts import audit, organisations
+from tillproof.accounts.access import SCOPES_OF, Caller, Forbidden
 from tillproof.accounts.models import Membership, Organisation, Scope
 from tillproof.billing import plans
-from tillproof.infra.database import tenant_of
-from tillproof.infra.errors import ServiceError
 from tillproof.teams.schemas import NewName
-
-
-class OrganisationDeleted(ServiceError):
-    code, status = "not_found", 404
-
-    def __init__(self) -> None:
-        super().__init__("This organisation has been deleted.")
-
-
-def current(session: Session) -> Organisation:
-    if organisation := session.get(Organisation, tenant_of(session)):
-        return organisation
-    raise OrganisationDeleted
-
-
-def lock(session: Session) -> Organisation:
-    try:
-        return plans.lock_limits(session)
-    except NoResultFound:
-        raise OrganisationDeleted from None
 
 
 def lock_for(session: Session, caller: Caller, *needed: Scope) -> Organisation:
@@ -38,7 +15,7 @@ def lock_for(session: Session, caller: Caller, *needed: Scope) -> Organisation:
 
     Their request was admitted before the lock, and whoever held it may have demoted them.
     """
-    organisation = lock(session)
+    organisation = plans.lock_limits(session)
     role = session.scalar(
         select(Membership.role).filter_by(organisation_id=organisation.id, user_id=caller.user_id)
     )
@@ -47,14 +24,9 @@ def lock_for(session: Session, caller: Caller, *needed: Scope) -> Organisation:
     return organisation
 
 
-def require_active(organisation: Organisation) -> None:
-    if organisation.suspended_at:
-        raise Suspended
-
-
 def rename(session: Session, caller: Caller, new: NewName) -> None:
     organisation = lock_for(session, caller, Scope.ADMINISTER)
-    require_active(organisation)
+    organisations.require_active(organisation)
     if organisation.name != new.name:
         audit.record(session, "organisation.renamed", new.name, before=organisation.name)
         organisation.name = new.name

@@ -10,12 +10,14 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import text
+from sqlalchemy import func, select, text
 
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.webhooks import history, leases, sending
+from tillproof.webhooks.models import Delivery
 
 _THREADS = 128
 _TURN_SECONDS = 2
@@ -30,6 +32,23 @@ class Due:
     organisation_id: UUID
     webhook_id: UUID
     slow: bool
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """What waits for a scheduler. Retries that are not due yet wait for their receiver instead."""
+
+    endpoints: int
+    since: datetime | None
+    """When the oldest event of the endpoint that is next in line fell due."""
+
+
+def backlog() -> Backlog:
+    if not (waiting := _waiting()):
+        return Backlog(0, None)
+    oldest = select(func.min(Delivery.due_at)).filter_by(webhook_id=waiting[0].webhook_id)
+    with tenant_session(waiting[0].organisation_id) as session:
+        return Backlog(len(waiting), session.scalar(oldest))
 
 
 def choose(waiting: Iterable[Due], running: Collection[Due], *, threads: int) -> list[Due]:
@@ -59,9 +78,7 @@ class Deliverer:
     def deliver_due(self) -> None:
         """Start sending what is due, without waiting for any receiver."""
         self._turns = {due: thread for due, thread in self._turns.items() if thread.is_alive()}
-        with shared_session() as session:
-            waiting = [Due(*row) for row in session.execute(_DUE)]
-        for due in choose(waiting, self._turns, threads=_THREADS):
+        for due in choose(_waiting(), self._turns, threads=_THREADS):
             # Not an executor's thread, for which a scheduler that is told to stop would wait.
             self._turns[due] = threading.Thread(target=take_turn, args=(due,), daemon=True)
             self._turns[due].start()
@@ -83,6 +100,12 @@ def take_turn(due: Due) -> None:
                 leases.record(session, claimed, outcome)
     except Exception:
         log.exception("Could not deliver to webhook %s; it will be tried again", due.webhook_id)
+
+
+def _waiting() -> list[Due]:
+    """The endpoints that are owed something now and are free, the longest waiting first."""
+    with shared_session() as session:
+        return [Due(*row) for row in session.execute(_DUE)]
 
 
 deliver_due = Deliverer().deliver_due

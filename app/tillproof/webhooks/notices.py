@@ -1,9 +1,8 @@
 """The mail that says that we have disabled an endpoint."""
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from tillproof.accounts.models import Membership, Organisation, Role, User
+from tillproof.accounts import organisations
 from tillproof.infra import mail
 from tillproof.webhooks import history
 from tillproof.webhooks.models import DisabledReason, Webhook
@@ -25,7 +24,7 @@ endpoint: what was held is sent, and you can resend what failed.
 
 
 def tell_owners(session: Session, webhook: Webhook, reason: DisabledReason) -> None:
-    organisation = session.get_one(Organisation, webhook.organisation_id)
+    organisation = organisations.current(session)
     text = _TEXT.format(
         organisation=organisation.name,
         url=webhook.abridged_url,
@@ -34,8 +33,5 @@ def tell_owners(session: Session, webhook: Webhook, reason: DisabledReason) -> N
         page=history.page_of(webhook),
     )
     subject = f"A webhook of {organisation.name} has been disabled"
-    members = select(User.email).join(Membership)
-    for email in session.scalars(
-        members.filter_by(organisation_id=organisation.id, role=Role.OWNER)
-    ).all():
+    for email in organisations.owner_emails(session):
         mail.send(session, to=email, subject=subject, text=text)

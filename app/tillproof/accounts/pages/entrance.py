@@ -21,7 +21,6 @@ def show(request: Request, name: str, form: Form, **context: Any) -> Response:
         status=form.status,
         form=form,
         shortest_password=passwords.SHORTEST,
-        sign_up_is_open=settings().open_sign_up,
         provider=settings().oidc_name if oidc.is_offered() else None,
         mail_is_printed=mail.is_printed(),
         **context,

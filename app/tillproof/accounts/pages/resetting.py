@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Request, Response
 
-from tillproof.accounts import browser, resets
+from tillproof.accounts import browser, emails, resets
 from tillproof.accounts.pages.entrance import COUNTED, show
 from tillproof.infra.database import shared_session
 from tillproof.infra.forms import Submitted
@@ -16,7 +16,7 @@ def forgotten_page(request: Request, form: Submitted) -> Response:
 @router.post("/forgot-password", dependencies=COUNTED)
 def ask_for_reset(request: Request, form: Submitted) -> Response:
     with form, shared_session() as session:
-        email = form.parse(resets.Forgotten).email
+        email = emails.as_stored(session, form.parse(resets.Forgotten).email)
         return show(request, "reset_sent", form, email=email, held=not resets.ask(session, email))
     return show(request, "forgotten", form)
 

@@ -18,7 +18,9 @@ def sign_in_page(
     if token is not None:
         with form, shared_session() as session:
             link = sign_in.redeem_link(session, token)
-            opens = link.opens_organisation_id
+            if (opens := link.opens_organisation_id) is None:
+                # A link for staff, who may have no organisation. "/" leads them to the console.
+                to = own_path(form.text("next"), otherwise="/")
             return browser.enter(session, request, link.user_id, organisation_id=opens, to=to)
     return redirect(to) if viewer else show(request, "sign_in", form)
 

@@ -4,6 +4,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Request, Response
 
 from tillproof.accounts.auth import Staff
+from tillproof.accounts.organisations import current
 from tillproof.admin import organisations
 from tillproof.admin.organisations import Search
 from tillproof.agents.service import count_agents
@@ -24,7 +25,7 @@ class _Suspension(Input):
 
 def _existing(_: Staff, organisation_id: UUID) -> UUID:
     with tenant_session(organisation_id) as session:
-        return organisations.get(session).id
+        return current(session).id
 
 
 Existing = Annotated[UUID, Depends(_existing)]
