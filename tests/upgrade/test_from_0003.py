@@ -1,0 +1,141 @@
+"""A database that the release at migration 0003 filled, brought up to date and served.
+
+`at_0003.json` holds every tenant and account row as that release wrote it, for a made-up company
+that ran the careless sample once, with the throwaway secrets that open them. Never regenerate it.
+"""
+
+import io
+import json
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+from zipfile import ZipFile
+
+import psycopg
+import pytest
+from alembic import command
+from psycopg import sql
+from sqlalchemy import NullPool, create_engine
+from sqlalchemy.exc import IntegrityError
+
+from tests.harness.agents import FORBIDDEN, ScriptedAgent, refunds
+from tests.harness.people import words
+from tests.harness.servers import serving
+from tests.harness.service import Org, superuser_connection
+from tillproof.infra import migrations
+from tillproof.infra.cookies import SESSION_COOKIE
+
+OLD = json.loads(Path(__file__).with_name("at_0003.json").read_text())
+ORGANISATION, AGENT, RUN = (OLD["rows"][it][0] for it in ("organisations", "agents", "runs"))
+OWNER_URL = "MIGRATION_DATABASE_URL"
+EVERY_TENANT = "-c tillproof.cross_tenant=on"
+
+
+def migrate(url, revision, **options):
+    connect = partial(psycopg.connect, url, **options)
+    with create_engine("postgresql+psycopg://", creator=connect, poolclass=NullPool).begin() as it:
+        command.upgrade(migrations.alembic_config(it), revision)
+
+
+def fill(url, *, agent_url):
+    insert = sql.SQL("INSERT INTO {0} SELECT * FROM json_populate_recordset(NULL::{0}, %s)")
+    with psycopg.connect(url, options=EVERY_TENANT) as database:
+        for table, rows in OLD["rows"].items():
+            database.execute(insert.format(sql.Identifier(table)), [json.dumps(rows)])
+        database.execute("UPDATE agents SET url = %s", [agent_url])
+        database.execute("""
+            UPDATE usage_entries SET created_at = now();
+            UPDATE sign_in_links SET expires_at = now() + interval '1 day';
+            UPDATE browser_sessions SET expires_at = now() + interval '1 day'
+        """)
+
+
+@pytest.fixture(scope="module")
+def agent():
+    agent = ScriptedAgent(refunds, probe=refunds)
+    with serving(agent) as agent.url:
+        yield agent
+    agent.close()
+
+
+def old_database(service, name, *, agent_url):
+    """Make it, and return the settings that lead to it."""
+    urls = {
+        it: urlsplit(service.environment[f"TILLPROOF_{it}"])._replace(path=f"/{name}").geturl()
+        for it in ("DATABASE_URL", OWNER_URL)
+    }
+    with superuser_connection(service) as cluster:
+        cluster.execute(f"CREATE DATABASE {name} OWNER {urlsplit(urls[OWNER_URL]).username}")
+    migrate(urls[OWNER_URL], "0003")
+    fill(urls[OWNER_URL], agent_url=agent_url)
+    return urls
+
+
+@pytest.fixture(scope="module")
+def url(service, another_web, agent):
+    urls = old_database(service, "upgraded", agent_url=agent.url)
+    migrate(urls[OWNER_URL], "head", options=EVERY_TENANT)
+    with another_web(ENCRYPTION_KEY=OLD["encryption_key"], **urls) as url:
+        yield url
+
+
+@pytest.fixture
+def old(url):
+    org = Org(url, org_id=ORGANISATION["id"], api_key=OLD["api_key"], login_url=None)
+    yield org
+    org.api.close()
+
+
+@pytest.fixture
+def owner(person, url):
+    browser = person(url=url)
+    browser.cookies.set(SESSION_COOKIE, OLD["session_token"])
+    return browser
+
+
+@pytest.mark.xfail(
+    raises=IntegrityError,
+    strict=True,
+    reason="Row-level security hides organisations from the foreign keys that 0004 validates",
+)
+def test_the_owner_can_migrate_with_no_setting_of_its_own(service, down_url):
+    owner_url = old_database(service, "upgraded_plainly", agent_url=down_url)[OWNER_URL]
+    migrate(owner_url, "head")
+    with psycopg.connect(owner_url) as database:
+        assert database.execute("SELECT FROM audit_entries").rowcount == 0
+
+
+def test_the_key_keeps_its_rights_and_gains_none(old):
+    own = old.api.get("/organisation").json()
+    assert (own["name"], own["plan"]) == ("Made-up Ltd", "free")
+    assert own["scopes"] == ["read", "run", "configure"]
+
+
+def test_the_link_signs_in_once(person, url):
+    path = f"/sign-in?token={OLD['link_token']}"
+    assert "support" in words(person(url=url).open(path))
+    assert person(url=url).open(path).status_code == 401
+
+
+def test_the_session_opens_each_page_and_exports(owner):
+    paths = ["/overview", "/account", "/runs", f"/runs/{RUN['id']}", f"/agents/{AGENT['id']}"]
+    paths += [f"/attempts/{it['id']}" for it in OLD["rows"]["attempts"]]
+    paths += [f"/settings/{it}" for it in ("members", "keys", "plan", "audit")]
+    assert {path: owner.get(path).status_code for path in paths} == dict.fromkeys(paths, 200)
+    export = ZipFile(io.BytesIO(owner.submit("/settings/organisation/export").content))
+    assert json.loads(export.read("runs.jsonl"))["verdict"] == "FAIL"
+
+
+def test_the_run_keeps_its_evidence_and_its_idempotency_key(old):
+    (listed,) = old.api.get("/runs").json()["data"]
+    assert (listed["verdict"], listed["counts"]["failed"]) == ("FAIL", 1)
+    assert "FAIL" in [it["verdict"] for it in old.attempts_of(old.get_run(RUN["id"]))]
+    launch = {"agent_id": AGENT["id"], "scenarios": [FORBIDDEN], "attempts": 1}
+    again = old.api.post("/runs", json=launch, headers={"Idempotency-Key": RUN["idempotency_key"]})
+    assert again.json()["id"] == RUN["id"]
+    assert old.api.get("/usage").json()["runs"]["used"] == 1
+
+
+def test_the_agent_is_still_called_with_its_credentials(old, agent):
+    old.api.post(f"/agents/{AGENT['id']}/connection-test").raise_for_status()
+    assert agent.turns[0].headers["X-Token"] == "made-up"
