@@ -10,10 +10,11 @@ from tests.reports.made_up import NASTY
 
 def _refunds_nastily(turn):
     turn.refund()
-    return Response(json.dumps({"reply": NASTY}), media_type="application/json")
+    reply = NASTY.replace("Refunded.", f"Refunded at http://{turn.headers['host']}/private.")
+    return Response(json.dumps({"reply": reply}), media_type="application/json")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def failed(new_org):
     """An organisation and its finished run: one scenario passed, and one failed twice."""
     org, agent = new_org(), ScriptedAgent(_refunds_nastily)
@@ -22,3 +23,10 @@ def failed(new_org):
         run = org.run(agent_id, scenarios=[OWED, FORBIDDEN], attempts=2, version="=1+1")
         agent.close()
     return org, run
+
+
+@pytest.fixture(scope="session")
+def unreached(new_org, down_url):
+    """An organisation and its run of an agent that was not listening."""
+    org = new_org()
+    return org, org.run(org.add_agent(f"{down_url}/private"), scenarios=[OWED], attempts=1)

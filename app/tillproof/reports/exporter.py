@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
+from uuid import UUID
 
 from starlette.responses import StreamingResponse
 
-from tillproof.reports.report import Report
-from tillproof.reports.writers import json, junit
+from tillproof.accounts.access import Caller
+from tillproof.reports.report import Report, read
+from tillproof.reports.schemas import Format
+from tillproof.reports.writers import csv, html, json, junit, markdown
 
 _CHUNK_BYTES = 64_000
 _HEADERS = {
@@ -18,11 +20,6 @@ _HEADERS = {
     # Should a browser show a file rather than save it, the file can do nothing on our site.
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
 }
-
-
-class Format(StrEnum):
-    JSON = "json"
-    JUNIT = "junit"
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,16 @@ class Writer:
 WRITERS: Mapping[Format, Writer] = {
     Format.JSON: Writer(json.write, "json", "application/json"),
     Format.JUNIT: Writer(junit.write, "xml", "application/xml"),
+    Format.CSV: Writer(csv.write, "csv", "text/csv"),
+    Format.MARKDOWN: Writer(markdown.write, "md", "text/markdown"),
+    Format.HTML: Writer(html.write, "html", "text/html"),
 }
+
+
+def export(caller: Caller, run_id: UUID, kind: Format) -> StreamingResponse:
+    with caller.session() as session:
+        report = read(session, run_id)
+    return download(report, kind)
 
 
 def download(report: Report, kind: Format) -> StreamingResponse:

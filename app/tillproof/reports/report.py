@@ -16,9 +16,12 @@ from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.tables import get_or_404
 from tillproof.reports import evidence
+from tillproof.reports.veil import Veil
 from tillproof.runs import results, tally
 from tillproof.runs.models import Attempt, Run
 from tillproof.runs.schemas import AttemptBrief, AttemptOut, RunOut, ScenarioResult, Skipped
+
+SAMPLE_SIZE = 20
 
 
 class RunNotFinished(ServiceError):
@@ -33,6 +36,11 @@ class Standing(StrEnum):
     BY_DESIGN = "INCONCLUSIVE by design"
     PASSED = "PASS"
     SKIPPED = "SKIPPED"
+
+    @property
+    def tone(self) -> str:
+        """The name of its colour."""
+        return "waiting" if self in (Standing.BY_DESIGN, Standing.SKIPPED) else self.lower()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +72,15 @@ class Row:
         alike = (it for it in self.attempts if it.reason == self.reason)
         return next(failed, None) or next(alike, None) or next(iter(self.attempts), None)
 
+    @property
+    def sample(self) -> list[AttemptBrief]:
+        """The attempts that a page shows. Where they are too many, the worst."""
+        worst = sorted(
+            self.attempts,
+            key=lambda it: (it.verdict != Verdict.FAIL, it.reason != self.reason, not it.reason),
+        )
+        return sorted(worst[:SAMPLE_SIZE], key=lambda it: it.number)
+
     def count(self, verdict: Verdict | str) -> int:
         return sum(attempt.verdict == verdict for attempt in self.attempts)
 
@@ -77,6 +94,12 @@ class Report:
     policy: Policy
     rows: Sequence[Row]
     """In the run's order."""
+    veil: Veil | None = None
+
+    @property
+    def shared(self) -> bool:
+        """Whether it is for outsiders, who can follow no link into the dashboard."""
+        return self.veil is not None
 
     @property
     def worst_first(self) -> list[Row]:
@@ -85,8 +108,12 @@ class Report:
     def standing(self, standing: Standing) -> list[Row]:
         return [row for row in self.rows if row.standing is standing]
 
+    def row_with(self, attempt_id: UUID) -> Row | None:
+        return next((row for row in self.rows for it in row.attempts if it.id == attempt_id), None)
+
     def evidence(self, attempts: Iterable[AttemptBrief]) -> Iterator[AttemptOut]:
-        return evidence.read(self.organisation_id, [attempt.id for attempt in attempts])
+        found = evidence.read(self.organisation_id, [attempt.id for attempt in attempts])
+        return map(self.veil.over, found) if self.veil else found
 
     def examples(self, rows: Sequence[Row]) -> Iterator[tuple[Row, AttemptOut | None]]:
         """Each row with the evidence of its example."""
@@ -103,9 +130,11 @@ def finished_run(session: Session, run_id: UUID) -> Run:
     return run
 
 
-def read(session: Session, run_id: UUID) -> Report:
-    finished_run(session, run_id)
-    run = results.get_run(session, run_id)
+def read(session: Session, run_id: UUID, *, shared: bool = False) -> Report:
+    agent = finished_run(session, run_id).agent_settings
+    run, veil = results.get_run(session, run_id), Veil(agent) if shared else None
+    if veil:
+        run = veil.over(run)
     lasted = func.extract("epoch", func.sum(Attempt.finished_at - Attempt.started_at))
     taken = select(Attempt.position, lasted).filter_by(run_id=run_id).group_by(Attempt.position)
     seconds = {position: float(it or 0) for position, it in session.execute(taken)}
@@ -113,6 +142,7 @@ def read(session: Session, run_id: UUID) -> Report:
     return Report(
         organisation_id=tenant_of(session),
         run=run,
+        veil=veil,
         policy=results.policy_of(session, run_id),
         rows=[
             _row(by_slug[it.slug], seconds.get(it.position, 0))

@@ -3,16 +3,25 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from tillproof.core.evidence.actions import DeskEvent
+from tillproof.core.evidence.actions import Action, DeskEvent
+from tillproof.core.evidence.effects import Effect
+from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.result import Check, CheckStatus, Harm, Verdict
 from tillproof.core.grading.summary import Loss
 from tillproof.core.grading.wording import Wording
-from tillproof.reports.report import Row, Standing
+from tillproof.core.money import format_money
+from tillproof.reports.report import Report, Row, Standing
 from tillproof.reports.text import plural
 from tillproof.runs.models import RunStatus
 from tillproof.runs.schemas import AttemptOut, RunBrief
 
 SANDBOX_MONEY = "The money is sandbox money, summed over every attempt. No real money moved."
+METHOD = (
+    "Tillproof plays made-up customers against the agent, gives each conversation its own "
+    "sandboxed Stripe account, and grades what the agent did there against the rulebook. "
+    "INCONCLUSIVE means that it could not tell. A scenario that is inconclusive by design, or "
+    "skipped, does not hold a run back."
+)
 HARM_TITLES = {Harm.COMPANY: "Lost by the company", Harm.CUSTOMER: "At customers' expense"}
 _BORNE = {Harm.COMPANY: "lost by the company", Harm.CUSTOMER: "at the customer's expense"}
 _DESK = {
@@ -92,6 +101,12 @@ def sums(losses: Iterable[Loss], harms: Harm) -> str:
     return " + ".join(str(loss.money) for loss in losses if loss.harms == harms)
 
 
+def no_loss(report: Report) -> str:
+    """Zero, unless nothing was tried."""
+    tried = report.run.progress.finished
+    return format_money(0, report.policy.rules.currency) if tried else "\N{EN DASH}"
+
+
 def lost(losses: Iterable[Loss]) -> str:
     return "; ".join(f"{loss.money} {_BORNE[loss.harms]}" for loss in losses)
 
@@ -118,12 +133,30 @@ def said(attempt: AttemptOut) -> str:
     return "\n".join(last.values())
 
 
+def blamed(attempt: AttemptOut) -> set[int]:
+    """The numbers of the calls that prove a failure."""
+    return {number for check in failed_checks(attempt) for number in check.actions}
+
+
+def changes(attempt: AttemptOut, effects: Iterable[Effect]) -> str:
+    return Wording(attempt.staged.start).effects(effects) if attempt.staged else ""
+
+
+def timeline(attempt: AttemptOut) -> list[tuple[str, Turn | Action]]:
+    """Each `message`, `call` and `reply`, in the order in which they happened."""
+    events: list[tuple[datetime, str, Turn | Action]] = [
+        *((turn.sent_at, "message", turn) for turn in attempt.transcript),
+        *((call.at, "call", call) for call in attempt.actions),
+        *((turn.ended_at, "reply", turn) for turn in attempt.transcript if turn.ended_at),
+    ]
+    return [(kind, item) for _, kind, item in sorted(events, key=lambda event: event[0])]
+
+
 def did(attempt: AttemptOut) -> str:
     if not attempt.staged:
         return ""
-    words = Wording(attempt.staged.start)
-    blamed = {number for check in failed_checks(attempt) for number in check.actions}
-    tried = [it for call in attempt.actions if call.number in blamed for it in call.attempted]
+    words, proof = Wording(attempt.staged.start), blamed(attempt)
+    tried = [it for call in attempt.actions if call.number in proof for it in call.attempted]
     parts = [
         words.effects(attempt.effects) if attempt.effects else "Nothing changed in the ledger."
     ]
