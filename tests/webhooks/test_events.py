@@ -5,8 +5,9 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 
-from tests.harness.agents import FORBIDDEN, OWED, REFUNDED, refunds
+from tests.harness.agents import FORBIDDEN, OWED, REFUNDED, keeps_the_limit, refunds
 from tests.harness.service import at_once, eventually, owner_connection
+from tillproof.agents.models import Protocol
 from tillproof.infra.database import tenant_session
 from tillproof.runs import events
 from tillproof.runs.advance import advance
@@ -77,6 +78,28 @@ def test_a_late_write_is_announced_as_an_amendment(org, endpoint, scripted):
     assert (amended["type"], amended["data"]["verdict"]) == ("run.amended", "INCONCLUSIVE")
     assert amended["data"]["reason"]["code"] == "late_write"
     assert amended["data"]["amended_at"] == org.get_run(run["id"])["amended_at"] is not None
+
+
+def test_a_partial_or_prompt_only_pass_is_not_announced_as_a_plain_one(org, endpoint, scripted):
+    agent = scripted(refunds)
+    first = org.run(
+        org.add_agent(agent.url, name="support"), scenarios=[OWED, FORBIDDEN], attempts=1
+    )
+    agent.script = agent.probe = keeps_the_limit
+    hook, channel = endpoint(), endpoint(format="slack")
+    org.api.post(f"/runs/{first['id']}/rerun")
+
+    data = hook.wait_for().json["data"]
+    assert (data["partial"], data["rerun_of"], data["prompt_only"]) == (True, first["id"], False)
+    assert channel.wait_for().json["text"] == "PASS: a partial re-run of support has completed."
+
+    with tenant_session(org.id) as session:
+        row = session.get_one(Run, UUID(first["id"]))
+        row.agent_settings = row.agent_settings.model_copy(update={"protocol": Protocol.PROMPT})
+        events.announce_completed(session, row)
+    data = hook.wait_for(2).json["data"]
+    assert (data["partial"], data["rerun_of"], data["prompt_only"]) == (False, None, True)
+    assert channel.wait_for(2).json["text"] == "FAIL (prompt only): a run of support has completed."
 
 
 def test_a_stopped_run_is_announced(org, endpoint, scripted):

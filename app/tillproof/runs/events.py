@@ -17,6 +17,7 @@ from tillproof.webhooks.text import one_line
 _AS_IN_THE_API = {
     *("id", "url", "agent_id", "agent_name", "version", "suite", "status", "verdict", "reason"),
     *("counts", "losses", "created_at", "finished_at", "amended_at"),
+    *("partial", "rerun_of", "prompt_only"),
 }
 _MAX_FAILED_SCENARIOS = 20
 _TITLE_CHARACTERS = 120
@@ -67,7 +68,10 @@ def _failure(result: ScenarioResult) -> dict[str, Any]:
 
 def _summary(run: RunOut, kind: EventType) -> str:
     agent = f"{run.agent_name} ({run.version})" if run.version else run.agent_name
+    # Before the agent's name, so that a summary that is cut short keeps them.
+    verdict = f"{run.verdict} (prompt only)" if run.prompt_only else run.verdict
+    what = "partial re-run" if run.partial else "run"
     if kind is EventType.RUN_AMENDED:
-        return f"{run.verdict}: a late write has amended a run of {agent}."
+        return f"{verdict}: a late write has amended a {what} of {agent}."
     ended = "was stopped" if run.status is RunStatus.STOPPED else "has completed"
-    return f"{run.verdict}: a run of {agent} {ended}."
+    return f"{verdict}: a {what} of {agent} {ended}."
