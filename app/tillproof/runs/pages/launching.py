@@ -1,6 +1,7 @@
 """The forms that launch a run: a new one, or a repeat."""
 
 import json
+import shlex
 from contextlib import suppress
 from uuid import UUID, uuid4
 
@@ -68,7 +69,7 @@ def rerun(request: Request, caller: MayRun, run_id: UUID, form: Submitted) -> Re
     with form, caller.session() as session:
         reruns.require_repeatable(session, run_id)
         cleared = form.every("version") and not form.text("version").strip()
-        wanted = form.parse(Rerun, **({"version": None} if cleared else {}))
+        wanted = form.parse(Rerun, relay=False, **({"version": None} if cleared else {}))
         key = _idempotency_key(form, *Rerun.model_fields)
         run = reruns.launch(session, run_id, wanted, idempotency_key=key)
     return _started(run) if run else _rerun_page(request, caller, run_id, form)
@@ -88,9 +89,10 @@ def _idempotency_key(form: Form, *choices: str) -> str | None:
 
 
 def _new_run(form: Form, agent_id: UUID) -> NewRun:
+    given = {"agent_id": agent_id, "relay": False}
     if _suite(form) == _PICKER:
-        return form.parse(NewRun, agent_id=agent_id, suite=None, scenarios=form.every("scenarios"))
-    return form.parse(NewRun, agent_id=agent_id, scenarios=None)
+        return form.parse(NewRun, **given, suite=None, scenarios=form.every("scenarios"))
+    return form.parse(NewRun, **given, scenarios=None)
 
 
 def _suite(form: Form) -> str:
@@ -148,7 +150,8 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         status=form.status,
         form=form,
         key=sent.text("key") or uuid4(),
-        agents=sorted(((it.id, it.name) for it in known), key=lambda it: it[1].casefold()),
+        agents=sorted(((it.id, _label(it)) for it in known), key=lambda it: it[1].casefold()),
+        relay_command=_relay_command(agent),
         agent=AgentOut.model_validate(agent),
         policy=policy,
         suites=all_suites,
@@ -157,6 +160,16 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         estimate=estimate,
         usage=usage,
     )
+
+
+def _label(agent: Agent) -> str:
+    return f"{agent.name} (relay only)" if agent.relay_only else agent.name
+
+
+def _relay_command(agent: Agent) -> str | None:
+    """What to type in place of pressing Start, for an agent that the server cannot reach."""
+    words = ["tillproof", "run", "--agent", agent.name, "--relay", agent.url]
+    return shlex.join(words) if agent.relay_only else None
 
 
 def _filled(sent: Form, **values: object) -> Form:
@@ -174,16 +187,21 @@ def _estimate(session: Session, form: Form, agent_id: UUID) -> Estimate | None:
 
 
 def _agents_last_run_first(session: Session) -> list[Agent]:
-    """Adding an agent counts as a run of it, since that is most likely the one that is wanted."""
+    """Adding an agent counts as a run of it, since that is most likely the one that is wanted.
+
+    Those that need a relay come last, since they cannot be launched from here.
+    """
     last_run = select(func.max(Run.created_at)).where(Run.agent_id == Agent.id).scalar_subquery()
     query = select(Agent).filter_by(organisation_id=tenant_of(session), deleted_at=None)
-    return list(session.scalars(query.order_by(func.coalesce(last_run, Agent.created_at).desc())))
+    latest_first = func.coalesce(last_run, Agent.created_at).desc()
+    return list(session.scalars(query.order_by(Agent.relay_only, latest_first)))
 
 
 def _rerun_page(request: Request, caller: Caller, run_id: UUID, sent: Form) -> Response:
     with caller.session() as session:
         reruns.require_repeatable(session, run_id)
         run = results.get_run(session, run_id)
+        relay_command = _relay_command(session.get_one(Agent, run.agent_id))
         usage = meter.usage(session)
     sizes = {repeat: len(reruns.repeated(run, repeat)) for repeat in Repeat}
     defaults = {
@@ -200,5 +218,6 @@ def _rerun_page(request: Request, caller: Caller, run_id: UUID, sent: Form) -> R
         key=sent.text("key") or uuid4(),
         run=run,
         sizes=sizes,
+        relay_command=relay_command,
         usage=usage,
     )

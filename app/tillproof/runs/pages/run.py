@@ -45,13 +45,15 @@ class _Listing(Input):
 def run_page(request: Request, caller: MayRead, run_id: UUID) -> Response:
     with caller.session() as session:
         run = results.get_run(session, run_id)
+        agent = session.get_one(Agent, run.agent_id)
         return render(
             request,
             "runs/run.html",
             run=run,
             rows=_rows(run, tally.scenarios_of(session, run_id)),
             policy=results.policy_of(session, run_id),
-            agent_kept=not session.get_one(Agent, run.agent_id).deleted_at,
+            agent_kept=not agent.deleted_at,
+            needs_relay=agent.relay_only,
             given_back=meter.was_given_back(session, run_id),
             earlier_kept=bool(run.rerun_of and session.get(Run, run.rerun_of)),
             whole_run_id=reruns.whole_run_behind(session, run_id),
