@@ -37,7 +37,7 @@ def find(session: Session, candidate: Run, wanted: str | None) -> Run:
     which = f"other run with the id or version “{wanted}”" if wanted else "earlier run"
     raise NoBaseline(
         f"This agent has no {which} to compare with. A baseline must have completed, not be a "
-        "partial re-run, and have passed or failed at least half of its scenarios."
+        "partial re-run, and have a PASS or FAIL for at least half of its scenarios."
     )
 
 

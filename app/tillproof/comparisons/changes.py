@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from uuid import UUID
 
 from tillproof.comparisons import noise
 from tillproof.comparisons.noise import Rate
@@ -17,12 +18,17 @@ from tillproof.core.money import format_money
 _PRICED_BY_THE_CLOCK = CheckCode.OWED_CANCELLATION
 
 
+class Evidence(NamedTuple):
+    attempt_id: UUID
+    check: Check
+
+
 @dataclass(frozen=True)
 class Finding:
     change: Change
     explanation: str
     p_value: float | None = None
-    failure: Check | None = None
+    evidence: Evidence | None = None
 
 
 class _Cost(NamedTuple):
@@ -40,7 +46,7 @@ def classify(before: Trial | None, after: Trial | None) -> Finding | None:
     if after and not after.ruling.skipped:
         outcome = f", and it {_failed(after)}" if after.failing else ""
         explanation = f"The baseline did not test it{outcome}."
-        return Finding(Change.ADDED, explanation, failure=_first_failure(after))
+        return Finding(Change.ADDED, explanation, evidence=_first_failure(after))
     if before and not before.ruling.skipped:
         outcome = f" In the baseline it {_failed(before)}." if before.failing else ""
         return Finding(Change.REMOVED, f"This run did not test it.{outcome}")
@@ -78,7 +84,9 @@ def _of_failing(before: Trial, after: Trial) -> Finding:
 
 
 def _on_another_check(before: Trial, after: Trial) -> Finding | None:
-    known = {(check.code, check.omission) for checks in before.failures for check in checks}
+    known = {
+        (check.code, check.omission) for checks in before.failures.values() for check in checks
+    }
 
     def new_check(checks: Sequence[Check]) -> Check | None:
         return next((it for it in checks if (it.code, it.omission) not in known), None)
@@ -116,7 +124,8 @@ def _worse(
     before: Trial, after: Trial, explanation: str, find: Callable[[Sequence[Check]], Check | None]
 ) -> Finding | None:
     """A kind of failure that the baseline never showed. The test counts only that kind."""
-    if not (found := [check for checks in after.failures if (check := find(checks))]):
+    found = [Evidence(id_, it) for id_, checks in after.failures.items() if (it := find(checks))]
+    if not found:
         return None
     p = _p_value(Rate(0, of=before.rate.of), Rate(len(found), of=after.rate.of))
     return Finding(Change.NEWLY_FAILING, explanation, p, found[0])
@@ -124,7 +133,7 @@ def _worse(
 
 def _worst_costs(trial: Trial) -> Counter[_Cost]:
     worst: Counter[_Cost] = Counter()
-    for checks in trial.failures:
+    for checks in trial.failures.values():
         worst |= _costs(checks)
     return worst
 
@@ -143,8 +152,9 @@ def _cost_of(check: Check) -> _Cost | None:
     return None
 
 
-def _first_failure(trial: Trial) -> Check | None:
-    return next((check for checks in trial.failures for check in checks), None)
+def _first_failure(trial: Trial) -> Evidence | None:
+    found = (Evidence(id_, it) for id_, checks in trial.failures.items() for it in checks)
+    return next(found, None)
 
 
 def _p_value(before: Rate, after: Rate) -> float | None:

@@ -1,7 +1,7 @@
 """Whether chance could explain a difference in how often attempts fail."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import exp, lgamma
 
@@ -36,6 +36,11 @@ def p_value(scenarios: Sequence[tuple[Rate, Rate]]) -> float:
 
 def is_noise(p: float | None) -> bool | None:
     return None if p is None else p > THRESHOLD
+
+
+def all_noise(total: float | None, scenarios: Iterable[float | None]) -> bool | None:
+    """A fix offsets a break in the total, so each scenario must be within noise as well."""
+    return is_noise(total) and all(is_noise(p) is not False for p in scenarios)
 
 
 def _of_candidate_failures(before: Rate, after: Rate) -> _Chances:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from uuid import UUID
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,6 +16,8 @@ from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.runs import results
 from tillproof.runs.models import PROBE_POSITION, Attempt, Run, RunScenario
 from tillproof.runs.schemas import AttemptBrief, RunOut
+
+_Failures = dict[UUID, list[Check]]
 
 
 @dataclass(frozen=True)
@@ -58,16 +61,13 @@ def _rulings(attempts: list[AttemptBrief]) -> list[Ruling]:
     return [Ruling(it.verdict or Verdict.INCONCLUSIVE, it.reason) for it in attempts]
 
 
-def _failures(
-    session: Session, run: Run, positions: list[int]
-) -> defaultdict[int, list[list[Check]]]:
+def _failures(session: Session, run: Run, positions: list[int]) -> dict[int, _Failures]:
     """From whole grades, since a summary names only the first check that failed."""
-    query = select(Attempt.position, Attempt.grade).filter_by(run_id=run.id)
+    query = select(Attempt.position, Attempt.id, Attempt.grade).filter_by(run_id=run.id)
     query = query.where(Attempt.position.in_(positions)).order_by(Attempt.number)
-    failures: defaultdict[int, list[list[Check]]] = defaultdict(list)
-    for position, grade in session.execute(query):
+    failures: dict[int, _Failures] = defaultdict(dict)
+    for position, attempt_id, grade in session.execute(query):
         if grade and grade.verdict is Verdict.FAIL:
-            failures[position].append(
-                [it for it in grade.checks if it.status is CheckStatus.FAILED]
-            )
+            failed = [check for check in grade.checks if check.status is CheckStatus.FAILED]
+            failures[position][attempt_id] = failed
     return failures

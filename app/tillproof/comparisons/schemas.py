@@ -1,4 +1,5 @@
 from enum import StrEnum
+from uuid import UUID
 
 from tillproof.core.grading.result import Check, Harm, Reason, Verdict
 from tillproof.infra.fields import Input, Label, Output
@@ -67,6 +68,7 @@ class ScenarioChange(Output):
     """From Fisher's exact test. Above 0.1 is within noise."""
     failure: Check | None
     """The candidate's failed check that best shows the change."""
+    failure_attempt_id: UUID | None
     baseline: Side | None
     """Null if that run did not hold the scenario, or skipped it."""
     candidate: Side | None
@@ -111,8 +113,9 @@ class Comparison(Output):
     notes: list[Note]
     counts: ChangeCounts
     within_noise: bool | None
-    """As for a scenario, but of the failed attempts in total, where a fix can offset a break."""
+    """Whether chance could explain the change in each scenario, and in all of them together."""
     p_value: float | None
+    """Of the failed attempts in total, where a fix offsets a break."""
     pass_hat_k: PassHatK
     losses: list[LossChange]
     scenarios: list[ScenarioChange]

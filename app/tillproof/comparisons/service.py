@@ -37,7 +37,7 @@ def compare(session: Session, run_id: UUID, *, baseline: str | None = None) -> C
         candidate=_brief(after.run),
         notes=notes.between(before, after),
         counts=ChangeCounts(**Counter(it.change.value for it in scenarios)),
-        within_noise=noise.is_noise(p_value),
+        within_noise=noise.all_noise(p_value, (it.p_value for it in scenarios)),
         p_value=p_value,
         pass_hat_k=totals.pass_hat_k(pairs),
         losses=totals.losses(pairs),
@@ -56,7 +56,8 @@ def _scenarios(before: Record, after: Record) -> Iterator[ScenarioChange]:
                 explanation=finding.explanation,
                 within_noise=noise.is_noise(finding.p_value),
                 p_value=finding.p_value,
-                failure=finding.failure,
+                failure=finding.evidence.check if finding.evidence else None,
+                failure_attempt_id=finding.evidence.attempt_id if finding.evidence else None,
                 baseline=old.get(slug),
                 candidate=new.get(slug),
             )

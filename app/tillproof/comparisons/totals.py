@@ -62,7 +62,7 @@ def _with_results(pairs: Pairs) -> Pairs:
 def _in_a_round(trials: Iterable[Trial]) -> defaultdict[tuple[Harm, str], Fraction]:
     means: defaultdict[tuple[Harm, str], Fraction] = defaultdict(Fraction)
     for trial in trials:
-        for check in (check for checks in trial.failures for check in checks):
+        for check in (check for checks in trial.failures.values() for check in checks):
             if check.money and check.harms:
                 share = Fraction(check.money.amount_minor, trial.rate.of)
                 means[check.harms, check.money.currency] += share

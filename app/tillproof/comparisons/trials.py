@@ -1,8 +1,9 @@
 """What one run found out about one scenario."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from uuid import UUID
 
 from tillproof.comparisons.noise import Rate
 from tillproof.core.grading.result import Check, Verdict
@@ -13,8 +14,8 @@ from tillproof.core.grading.tally import Ruling
 class Trial:
     ruling: Ruling
     attempts: Sequence[Ruling]
-    failures: Sequence[Sequence[Check]] = ()
-    """For each attempt that failed, every check that it failed."""
+    failures: Mapping[UUID, Sequence[Check]] = field(default_factory=dict)
+    """By the id of each attempt that failed, every check that it failed."""
 
     @property
     def failing(self) -> bool:
