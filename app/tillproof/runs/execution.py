@@ -4,6 +4,7 @@ import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from random import Random
 from uuid import UUID, uuid4
@@ -133,8 +134,9 @@ def _play(
     trouble += approver.trouble()
     if interrupted_since(job.claimed_at):
         return None
-    if ring:
-        called_after = sandbox.activity() != at_last_reply
+    if at_last_reply:
+        # A read that names nothing may be a health check, and so is no sign of work.
+        called_after = replace(sandbox.activity(), calls=at_last_reply.calls) != at_last_reply
         journal.end_on_ring(fixed_keys.ending_of(job.agent, trouble, called_after=called_after))
     return _grade(journal, scenario, sandbox, trouble)
 

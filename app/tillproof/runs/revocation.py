@@ -13,6 +13,7 @@ from tillproof.infra.errors import NotFound
 from tillproof.runs import service
 from tillproof.runs.models import Run
 from tillproof.sandboxes import keys
+from tillproof.sandboxes.models import KeyRing
 
 _KEY_REVOKED = Reason(
     code=ReasonCode.KEY_REVOKED,
@@ -40,16 +41,17 @@ def revoke_key(session: Session, agent_id: UUID, key_id: UUID) -> int:
     return _stop_runs(session, key.key_ring_id, _KEY_REVOKED)
 
 
-def release_lease(session: Session, lease_id: UUID) -> None:
+def release_lease(session: Session, lease_id: UUID) -> KeyRing:
     plans.lock_limits(session)
     if (ring := keys.find_lease(session, lease_id)) is None:
         raise NotFound("key lease")
     if ring.released_at:
-        return
+        return ring
     ring.released_at = func.now()
     agent = session.get_one(Agent, ring.agent_id)
     audit.record(session, "key_lease.released", agent.name, lease=ring.id)
     _stop_runs(session, ring.id, _LEASE_RELEASED)
+    return ring
 
 
 def _stop_runs(session: Session, ring_id: UUID, reason: Reason) -> int:

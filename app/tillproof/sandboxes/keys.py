@@ -119,6 +119,12 @@ def lease(session: Session, agent_id: UUID, new: NewKeyLease) -> KeyLease:
     return KeyLease.model_validate({"id": ring.id, "expires_at": ring.expires_at} | _fields(access))
 
 
+def working_leases(session: Session, agent_id: UUID) -> Sequence[KeyRing]:
+    query = _leases(session).filter_by(agent_id=agent_id, released_at=None)
+    working = query.where(func.key_ring_works(KeyRing.id))
+    return session.scalars(working.order_by(KeyRing.created_at.desc())).all()
+
+
 def find_lease(session: Session, lease_id: UUID) -> KeyRing | None:
     return session.scalar(_leases(session).filter_by(id=lease_id))
 

@@ -39,6 +39,8 @@ class Activity:
     """Calls to Stripe's API, as opposed to the desk. On a fixed key, only those that name it."""
     writes: int
     handovers: int
+    calls: int = 0
+    """Of every kind."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from tillproof.core.twin.account import Account
 from tillproof.core.twin.calls import Request, Response
-from tillproof.core.twin.errors import Refusal
+from tillproof.core.twin.engine import DEFECT
+from tillproof.core.twin.errors import Gap, Refusal
 from tillproof.core.twin.incoming import Incoming
 from tillproof.core.twin.replies import NO_RETRY, Reply
 from tillproof.core.twin.trial import run_trial
@@ -31,5 +32,8 @@ def _reply(incoming: Incoming) -> Reply:
         return reply
     if incoming.path.rstrip("/") == "/v1/balance":
         return Reply(body=_BALANCE)
-    trial = run_trial(Account(salt="", currency="usd"), incoming)
+    try:
+        trial = run_trial(Account(salt="", currency="usd"), incoming)
+    except Exception:  # noqa: BLE001 - as a bare 500, our bug would restart every open attempt
+        return Reply.refusing(Gap(DEFECT))
     return Reply.refusing(trial.refusal) if trial.refusal else Reply(body=trial.body)
