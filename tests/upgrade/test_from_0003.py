@@ -16,7 +16,6 @@ import pytest
 from alembic import command
 from psycopg import sql
 from sqlalchemy import NullPool, create_engine
-from sqlalchemy.exc import IntegrityError
 
 from tests.harness.agents import FORBIDDEN, ScriptedAgent, refunds
 from tests.harness.people import words
@@ -31,8 +30,8 @@ OWNER_URL = "MIGRATION_DATABASE_URL"
 EVERY_TENANT = "-c tillproof.cross_tenant=on"
 
 
-def migrate(url, revision, **options):
-    connect = partial(psycopg.connect, url, **options)
+def migrate(url, revision):
+    connect = partial(psycopg.connect, url)
     with create_engine("postgresql+psycopg://", creator=connect, poolclass=NullPool).begin() as it:
         command.upgrade(migrations.alembic_config(it), revision)
 
@@ -74,7 +73,7 @@ def old_database(service, name, *, agent_url):
 @pytest.fixture(scope="module")
 def url(service, another_web, agent):
     urls = old_database(service, "upgraded", agent_url=agent.url)
-    migrate(urls[OWNER_URL], "head", options=EVERY_TENANT)
+    migrate(urls[OWNER_URL], "head")
     with another_web(ENCRYPTION_KEY=OLD["encryption_key"], **urls) as url:
         yield url
 
@@ -91,18 +90,6 @@ def owner(person, url):
     browser = person(url=url)
     browser.cookies.set(SESSION_COOKIE, OLD["session_token"])
     return browser
-
-
-@pytest.mark.xfail(
-    raises=IntegrityError,
-    strict=True,
-    reason="Row-level security hides organisations from the foreign keys that 0004 validates",
-)
-def test_the_owner_can_migrate_with_no_setting_of_its_own(service, down_url):
-    owner_url = old_database(service, "upgraded_plainly", agent_url=down_url)[OWNER_URL]
-    migrate(owner_url, "head")
-    with psycopg.connect(owner_url) as database:
-        assert database.execute("SELECT FROM audit_entries").rowcount == 0
 
 
 def test_the_key_keeps_its_rights_and_gains_none(old):

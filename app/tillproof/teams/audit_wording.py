@@ -12,6 +12,8 @@ _WORDING = {
     "member.role_changed": "changed the role of {}",
     "organisation.renamed": "renamed the organisation to “{}”",
     "plan.changed": "changed the plan to {}",
+    "relay.connected": "connected a relay for “{}”",
+    "relay.left": "disconnected the relay for “{}”",
     "rulebook.confirmed": "confirmed the rulebook of “{}”",
     "rulebook.saved": "saved the rulebook of “{}”",
     "run.launched": "launched a run of “{}”",
