@@ -4,16 +4,19 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
+from tillproof.tools import mcp_endpoint
 
 MAX_BODY_BYTES = 1_000_000
 
 
-def combine(api: ASGIApp, sandboxes: SandboxServer) -> ASGIApp:
+def combine(api: ASGIApp, sandboxes: SandboxServer, mcp: ASGIApp) -> ASGIApp:
     """Serve sandboxes at the root, since stripe-node takes no path prefix."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"].startswith(PATH_PREFIXES):
             await sandboxes(scope, receive, send)
+        elif scope["path"] in mcp_endpoint.PATHS:
+            await mcp(scope, receive, send)
         else:
             await api(scope, _limited(receive), send)
 

@@ -9,6 +9,7 @@ from tillproof.infra.settings import settings
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.server import SandboxServer
 from tillproof.sandboxes.store import Store
+from tillproof.tools.mcp_endpoint import McpEndpoint
 from tillproof.web.app import create_api
 from tillproof.web.routing import combine
 
@@ -19,7 +20,8 @@ class WebServer(uvicorn.Server):
     def __init__(self, *, host: str, port: int) -> None:
         self._store, self._presence = Store(), Presence()
         self.api = create_api(self._presence)
-        app: ASGIApp = combine(self.api, SandboxServer(self._store, self._presence))
+        sandboxes = SandboxServer(self._store, self._presence)
+        app: ASGIApp = combine(self.api, sandboxes, McpEndpoint(sandboxes, self._presence))
         config = uvicorn.Config(
             app,
             host=host,
