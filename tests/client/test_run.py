@@ -152,6 +152,12 @@ def test_help_lists_the_client_commands_with_the_rest(tillproof):
     assert "--baseline" in tillproof("run", "--help", exits=0).stdout
 
 
+def test_installed_alone_the_client_still_answers_a_mistyped_command(tillproof, monkeypatch):
+    monkeypatch.setattr("tillproof.cli.main.find_spec", lambda name: None)
+
+    assert "invalid choice" in tillproof("rnu", exits=2).stderr
+
+
 def test_running_out_of_time_stops_the_run(signed_in, scripted, tillproof):
     agent = scripted()
     signed_in.add_agent(agent.url, name="support", timeout_seconds=1)

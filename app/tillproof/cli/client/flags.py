@@ -25,7 +25,7 @@ def parser() -> ArgumentParser:
     root = ArgumentParser(prog="tillproof")
     commands = root.add_subparsers(dest="command", required=True)
     run, init, compare, export, lease, release = (
-        commands.add_parser(name, description=summary, allow_abbrev=False)
+        commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in SUMMARIES.items()
     )
     run.epilog, run.usage = _EPILOGUE, "tillproof run --agent NAME [options]"

@@ -1,6 +1,7 @@
 """Tillproof's REST API, through whatever a busy network does to it."""
 
 import os
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -116,6 +117,8 @@ def connected(patience: Patience) -> Iterator[Server]:
         base_url=f"{url}/api/v1",
         headers={"Authorization": f"Bearer {api_key}"},
         timeout=httpx.Timeout(REQUEST_SECONDS, connect=5),
+        # Certificates are slow to load. This context trusts nothing, and plain HTTP never uses it.
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("http:") else True,
     ) as http:
         yield Server(http, url=url, api_key=api_key, patience=patience)
 
