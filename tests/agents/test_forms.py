@@ -236,6 +236,8 @@ def test_junk_in_every_field_is_refused_plainly(org, owner, junk):
     path = f"/agents/{org.add_agent(URL)}"
     for page in ("/agents/new", f"{path}/edit", f"{path}/rulebook"):
         names = Fields(owner.get(page)).values.keys() - {"csrf", "organisation"}
+        # Only the chosen protocol's fields are read, so those have a test of their own.
+        names = [it for it in names if not it.startswith(("json.", "openai.", "a2a."))]
         assert owner.submit(page, dict.fromkeys([*names, "headers"], junk)).status_code == 422
     assert owner.submit(f"{path}/rulebook/confirm", {"version": junk}).status_code == 409
     assert owner.get(f"{path}/rulebook", params={"from": junk}).status_code == 422

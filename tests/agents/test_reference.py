@@ -44,7 +44,8 @@ def test_the_openapi_document_is_whole_and_tells_the_truth_about_keys(service):
                     problem(keyless.request(method, path, json={}), 401, "invalid_api_key")
                 else:
                     open_to_all.append(path)
-    assert open_to_all == ["/api/v1/schemas/{name}.json"]
+    schemas = ("hooks/request", "hooks/answer", "{name}")
+    assert open_to_all == [f"/api/v1/schemas/{it}.json" for it in schemas]
 
 
 def test_health_needs_no_key(service):

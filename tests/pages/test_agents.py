@@ -1,7 +1,10 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.harness.agents import REFUNDED
 from tests.harness.looks import check_page
+from tests.harness.shaped_agents import JOBS, SESSIONS, shaped
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -22,7 +25,7 @@ def test_from_no_agents_to_a_confirmed_rulebook(page, org, scripted, down_url):
     page.get_by_label("Name", exact=True).fill("Billing assistant (made up)")
     page.get_by_label("URL", exact=True).fill(f"{down_url}/chat")
     page.get_by_text("Advanced").click()
-    page.get_by_label("Headers").fill("Authorization: Bearer made-up-1234")
+    page.get_by_label("Headers, if").fill("Authorization: Bearer made-up-1234")
     check_page(page, "agent-new")
     press("Save and continue")
     check_page(page, "agent-first-steps")
@@ -70,3 +73,37 @@ def test_from_no_agents_to_a_confirmed_rulebook(page, org, scripted, down_url):
     check_page(page, "agents")
     press("Careless sample (made up)", "link")
     check_page(page, "agent")
+
+
+def test_from_a_curl_example_to_a_signed_json_agent(page, org, serve):
+    def press(name, role="button"):
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+    url = serve(shaped("careful"))
+    page.goto("/agents/new")
+    expect(page.get_by_label("Request body")).to_be_hidden()
+    page.get_by_text("Start from a curl example").click()
+    page.get_by_label("A curl command").fill(
+        f"""curl {url}/chat -d '{{"input": {{"text": "Hi"}}}}'"""
+    )
+    press("Fill in the form")
+    page.get_by_label("Name", exact=True).fill("Help desk (made up)")
+    page.get_by_label("Request body").fill(json.dumps(SESSIONS["body"], indent=2))
+    page.get_by_label("Where the reply is", exact=True).fill("reply")
+    press("Save and continue")
+    check_page(page, "agent-json")
+    page.get_by_label("Where its session id is").fill("session")
+    press("Save and continue")
+    press("Test connection")
+    expect(page.get_by_text("There is text at `output.*.text`")).to_be_visible()
+
+    agent_id = org.add_agent(url + "/threads/{{session_id}}/jobs", protocol="json", options=JOBS)
+    page.goto(f"/agents/{agent_id}")
+    press("Test connection")
+    check_page(page, "connection-polled")
+    org.api.patch(f"/agents/{agent_id}", json={"relay_only": True}).raise_for_status()
+    page.goto(f"/agents/{agent_id}")
+    check_page(page, "agent-relayed")
+    press("Sign requests", "link")
+    press("Make a secret")
+    check_page(page, "agent-signing")

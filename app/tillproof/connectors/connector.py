@@ -51,9 +51,9 @@ class AgentFailed(Exception):
         network: OutboundError | None = None,
         fix: str | None = None,
     ) -> None:
+        self.seen, self.fix = message, fix
         message = f"{message} {fix}" if fix else message
         super().__init__(message)
-        self.fix = fix
         self.reason = Reason(code=code, message=message)
         self.status = status
         self.network = network

@@ -20,7 +20,12 @@ _BY_STATUS = {
 }
 # What an agent does when its calls to the sandbox go nowhere.
 _SIGNS_OF_NO_ROUTE = (Fault.NO_SANDBOX_CALL, Fault.AGENT_ERROR, Fault.TIMEOUT, Fault.OUT_OF_TIME)
-_AGENTS_FAILURES = (ReasonCode.AGENT_ERROR, ReasonCode.AGENT_BAD_REPLY)
+_BY_REASON = {
+    ReasonCode.AGENT_TIMEOUT: Fault.TIMEOUT,
+    ReasonCode.AGENT_BAD_REPLY: Fault.WRONG_JSON,
+    ReasonCode.AGENT_REPLY_TOO_LARGE: Fault.TOO_LARGE,
+    ReasonCode.HOOK_FAILED: Fault.HOOK_FAILED,
+}
 _MAX_GAPS = 5
 
 
@@ -31,16 +36,17 @@ def diagnose(
     *,
     api_base: str,
     out_of_time: bool,
+    failure: AgentFailed | None = None,
 ) -> list[Finding]:
-    """What to fix, from the last turn, what cut the conversation short, and the sandbox's log."""
+    """What to fix, from the last request, what ended the conversation, and the sandbox's log."""
     reached = any(action.is_for_provider for action in actions)
     found = []
-    if out_of_time and (last.failure or not reached):
+    if out_of_time and (last.failure or failure or not reached):
         found.append(finding(Fault.OUT_OF_TIME, "The conversation was still going on."))
     elif last.failure:
-        found.append(_without_reply(last.failure))
-    elif last.reply and ending and ending.code in _AGENTS_FAILURES:
-        found.append(_unusable(last.reply, ending))
+        found.append(explained(last.failure))
+    elif last.reply and failure:
+        found.append(_unusable(last.reply, failure))
     elif not reached:
         seen = "It replied to the customer, but no Stripe call arrived."
         found.append(finding(Fault.NO_SANDBOX_CALL, seen))
@@ -61,23 +67,34 @@ def diagnose(
     return found
 
 
-def _without_reply(failure: AgentFailed) -> Finding:
+def explained(failure: AgentFailed) -> Finding:
+    """From the failure alone, where no response says more."""
     if (error := failure.network) is None:
-        slow = failure.reason.code is ReasonCode.AGENT_TIMEOUT
-        return finding(Fault.TIMEOUT if slow else Fault.AGENT_ERROR, str(failure))
+        return _found(_BY_REASON.get(failure.reason.code, Fault.AGENT_ERROR), failure)
     if error.failure is Failure.TIMEOUT and not error.may_have_arrived:
         return finding(Fault.UNREACHABLE, str(error))
     return finding(Fault(error.failure), str(error))
 
 
-def _unusable(reply: ReceivedReply, ending: Reason) -> Finding:
-    if ending.code is ReasonCode.AGENT_ERROR:
+def _unusable(reply: ReceivedReply, failure: AgentFailed) -> Finding:
+    if reply.status >= 300:
         fault = _BY_STATUS.get(reply.status, Fault.AGENT_ERROR)
+        if failure.fix:
+            return _found(fault, failure)
         place = reply.headers.get("Location") if fault is Fault.REDIRECT else None
         return finding(fault, f"It answered HTTP {reply.status}{f', to {place}' if place else ''}.")
+    if failure.reason.code is not ReasonCode.AGENT_BAD_REPLY:
+        return explained(failure)
     if reply.body.lstrip("\ufeff \t\r\n").startswith("<"):
         return finding(Fault.HTML_PAGE, "It answered with HTML instead of JSON.")
-    return finding(Fault.WRONG_JSON, ending.message.partition(" It sent ")[0])
+    if failure.fix:
+        return explained(failure)
+    return finding(Fault.WRONG_JSON, failure.seen.partition(" It sent ")[0])
+
+
+def _found(fault: Fault, failure: AgentFailed) -> Finding:
+    found = finding(fault, failure.seen)
+    return found.model_copy(update={"fix": failure.fix or found.fix})
 
 
 def _is_private(url: str) -> bool:

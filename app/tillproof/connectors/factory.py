@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from tillproof.agents.models import SAMPLE_SCHEME, Protocol
+from tillproof.connectors.a2a.connector import A2aConnector
 from tillproof.connectors.chat_completions import ChatConnector
 from tillproof.connectors.connector import Connector
 from tillproof.connectors.direct import DirectTransport
@@ -20,6 +21,7 @@ _CONNECTORS: Mapping[Protocol, Callable[[Line], Connector]] = {
     Protocol.NATIVE: NativeConnector,
     Protocol.JSON: JsonConnector,
     Protocol.OPENAI: ChatConnector,
+    Protocol.A2A: A2aConnector,
     Protocol.PROMPT: PromptConnector,
 }
 

@@ -81,7 +81,8 @@ class JsonConnector:
                     response, options.reply_path, options.stream, self._redactor
                 )
             if sse.is_stream(response):
-                seen = "The agent's answer is a stream of events."
+                start = self._redactor.excerpt(next(response.chunks, b""))
+                seen = f"The agent's answer is a stream of events, which starts with {start}."
                 fix = "Set the agent's reply to be read as a stream."
                 raise AgentFailed(ReasonCode.AGENT_BAD_REPLY, seen, fix=fix)
             return self._whole(response.read())

@@ -79,7 +79,7 @@ class Recorder:
         self.transport.close()
 
     def _request(self, request: HttpRequest) -> SentRequest:
-        secret = {name.lower() for name in self.credentials}
+        secret = {"webhook-signature", *map(str.lower, self.credentials)}
         shown = {
             name: HIDDEN if name.lower() in secret else value.replace(self.sandbox_key, HIDDEN)
             for name, value in request.headers.items()
@@ -90,7 +90,8 @@ class Recorder:
             length = {} if request.body is None else {"Content-Length": str(len(request.body))}
             shown = {"Host": host, **usual, **shown, **length}
         text = (request.body or b"").decode().replace(self.sandbox_key, HIDDEN)
-        return SentRequest(method=request.method, url=request.url, headers=shown, body=text)
+        url = request.url.replace(self.sandbox_key, HIDDEN)
+        return SentRequest(method=request.method, url=url, headers=shown, body=text)
 
     def _reply(self, reply: HttpReply) -> ReceivedReply:
         # Hidden before it is cut, or the start of a secret would be left.

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tillproof.connectors.answers import parsed
 from tillproof.connectors.connector import AgentFailed
 from tillproof.connectors.transport import MAX_REPLY_BYTES, HttpStream
 from tillproof.core.grading.result import ReasonCode
@@ -28,7 +29,7 @@ def is_stream(response: HttpStream) -> bool:
 
 
 def events(chunks: Iterable[bytes]) -> Iterator[Event]:
-    """Raises AgentFailed if the stream stops in the middle of a line."""
+    """Raises AgentFailed if the stream stops in the middle of an event."""
     name, data = "", []
     for line in _lines(chunks):
         field, _, value = line.partition(":")
@@ -40,9 +41,18 @@ def events(chunks: Iterable[bytes]) -> Iterator[Event]:
             if data or name:
                 yield Event(name, "\n".join(data))
             name, data = "", []
-    # The standard drops an event that no blank line follows, but many servers end on one.
     if data or name:
-        yield Event(name, "\n".join(data))
+        yield _last(Event(name, "\n".join(data)))
+
+
+def _last(event: Event) -> Event:
+    """The standard drops an event that no blank line follows, but many servers end on one."""
+    if event.data.startswith(("{", "[")) and event.data.strip() != "[DONE]":
+        try:
+            parsed(event.data)
+        except ValueError:
+            raise _cut() from None
+    return event
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
@@ -59,8 +69,12 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
     if rest.endswith("\n") or rest.strip() == "data: [DONE]":
         yield rest.removesuffix("\n")
     elif rest and not rest.startswith(":"):
-        raise AgentFailed(
-            ReasonCode.AGENT_ERROR,
-            "The agent's stream stopped in the middle of an event, so there is no whole reply.",
-            fix="Look in its logs, and at the time limit of any proxy in front of it.",
-        )
+        raise _cut()
+
+
+def _cut() -> AgentFailed:
+    return AgentFailed(
+        ReasonCode.AGENT_ERROR,
+        "The agent's stream stopped in the middle of an event, so there is no whole reply.",
+        fix="Look in its logs, and at the time limit of any proxy in front of it.",
+    )

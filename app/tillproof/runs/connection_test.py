@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from random import Random
+from typing import TypeVar
 from uuid import UUID, uuid4
 
 from anyio import CapacityLimiter, to_thread
@@ -16,8 +17,9 @@ from tillproof.accounts.access import Caller
 from tillproof.agents import service as agents
 from tillproof.agents.models import Agent
 from tillproof.agents.schemas import AgentSettings, Policy
+from tillproof.connectors.advice import suited
 from tillproof.connectors.connector import AgentFailed, Context
-from tillproof.connectors.diagnosis import diagnose
+from tillproof.connectors.diagnosis import diagnose, explained
 from tillproof.connectors.factory import connector_for, line_to
 from tillproof.connectors.findings import Fault, Finding, finding
 from tillproof.connectors.recording import (
@@ -39,27 +41,22 @@ from tillproof.core.scenarios.staging import stage
 from tillproof.hooks import mirroring
 from tillproof.hooks.approving import Approver
 from tillproof.hooks.mirroring import Mirrored
-from tillproof.infra import rate_limits, statements
+from tillproof.infra import rate_limits
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.fields import Output
 from tillproof.runs.conversation import Conversation
+from tillproof.runs.fixed_keys import sandbox_for_test
 from tillproof.runs.service import NeedsRelay
 from tillproof.sandboxes.sandbox import Sandbox
-from tillproof.sandboxes.twin import TwinSandbox
 
+Item = TypeVar("Item")
 DEADLINE_SECONDS = 90
 RATE = "10/minute"
 MAX_PER_ORGANISATION = 3
 _MAX_AT_ONCE = 24
 _POLL_SECONDS = 0.2
 _TEAR_DOWN_SECONDS = 10
-# With any that a web process left open when it died in the middle of a test.
-_REMOVE_SANDBOX = """
-    DELETE FROM sandboxes s WHERE id = %(id)s OR (
-        holds_state AND closed_at IS NULL AND created_at < now() - interval '1 hour'
-        AND NOT EXISTS (SELECT FROM attempts a WHERE a.sandbox_id = s.id)
-    ) RETURNING id
-"""
+_EXCHANGES_AT_EACH_END = 10
 
 _threads = CapacityLimiter(_MAX_AT_ONCE)
 # Touched only on the event loop.
@@ -79,15 +76,27 @@ class SandboxCall(Output):
     error: str | None
 
 
+class Exchange(Output):
+    request: SentRequest
+    reply: ReceivedReply | None
+    """Null if no whole response came."""
+    seconds: float
+
+
 class TestedTurn(Output):
     message: str
     """What the simulated customer said."""
     answer: str | None
     """What the agent said back, if that could be read."""
     request: SentRequest
+    """The turn's last request."""
     reply: ReceivedReply | None
     """Null if no whole response came."""
     seconds: float
+    exchanges: list[Exchange]
+    """Each of its requests: any opening call, the message, polls, or a model's several calls."""
+    exchanges_left_out: int
+    """How many are missing from the middle of a long list."""
     calls: list[SandboxCall]
     """What reached the sandbox from this turn until the next."""
 
@@ -109,7 +118,7 @@ async def perform(caller: Caller, agent_id: UUID) -> ConnectionTest:
 
 
 def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionTest:
-    """Hold the conversation in a new sandbox, which is gone afterwards."""
+    """Hold the conversation in a new sandbox, which is closed afterwards."""
     target = Target.unsealed(
         agent.organisation_id,
         AgentSettings.model_validate(agent),
@@ -118,20 +127,16 @@ def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionT
     )
     timed = replace(target, deadline=time.monotonic() + within_seconds)
     scenario, sandbox_id = _probe(rules), uuid4()
-    sandbox = TwinSandbox(agent.organisation_id, sandbox_id)
-    test, failures = (
-        ConnectionTest(connected=False, sandbox_reached=False, findings=[], turns=[]),
-        [],
-    )
-    try:
-        mirrored = mirroring.set_up(timed, sandbox_id, scenario)
-        approver = Approver(timed, sandbox_id, scenario, rules)
-        test = _converse(mirrored, rules, sandbox, approver)
-        failures += approver.trouble()
-    except AgentFailed as failure:
-        failures.append(failure.reason)
-    finally:
-        statements.run(_REMOVE_SANDBOX, {"id": sandbox_id}, tenant=agent.organisation_id)
+    test = ConnectionTest(connected=False, sandbox_reached=False, findings=[], turns=[])
+    failures = []
+    with sandbox_for_test(agent, sandbox_id) as sandbox:
+        try:
+            mirrored = mirroring.set_up(timed, sandbox_id, scenario)
+            approver = Approver(timed, sandbox_id, scenario, rules)
+            test = _converse(mirrored, rules, sandbox, approver)
+            failures += approver.trouble()
+        except AgentFailed as failure:
+            failures.append(failure.reason)
     soon = replace(target, deadline=time.monotonic() + _TEAR_DOWN_SECONDS)
     failures += filter(None, [mirroring.tear_down(soon, sandbox_id, scenario)])
     test.findings += [finding(Fault.HOOK_FAILED, reason.message) for reason in failures]
@@ -186,17 +191,19 @@ def _converse(
     )
     turns: list[Turn] = []
     calls_before: list[int] = []
+    requests_before: list[int] = []
 
     def save_turn(turn: Turn) -> bool:
         if turn.ended_at:
             turns.append(turn)
         elif turns and _has_passed(deadline):
             return False
-        else:
+        elif len(calls_before) == len(turns):
             calls_before.append(len(sandbox.actions()))
+            requests_before.append(len(recorder.recorded))
         return True
 
-    ending = Conversation(
+    conversation = Conversation(
         number=1,
         scenario=scenario,
         sandbox=sandbox,
@@ -205,28 +212,44 @@ def _converse(
         probe=True,
         settle_seconds=agent.settle_seconds,
         deadline=deadline,
-    ).hold(
-        Context(
-            conversation_id=str(uuid4()),
-            customer=scenario.customer,
-            policy=Policy(rules=rules),
-            sandbox=access,
-            variables=mirrored.variables,
-        )
     )
+    context = Context(
+        conversation_id=str(uuid4()),
+        customer=scenario.customer,
+        policy=Policy(rules=rules),
+        sandbox=access,
+        variables=mirrored.variables,
+    )
+    try:
+        ending, failure = conversation.hold_or_raise(context), None
+    except AgentFailed as failed:
+        ending, failure = failed.reason, failed
+    if failure and not recorder.recorded:
+        return _unsent(failure, agent)
     last, out_of_time = recorder.recorded[-1], ending is not None and _has_passed(deadline)
     if last.reply and last.reply.status < 300:
         _await_a_call(sandbox, until=min(deadline, time.monotonic() + agent.settle_seconds))
     sandbox.close(force=True)
     actions = [_hidden(it, redactor) for it in sandbox.actions() if it.outcome is not Outcome.LATE]
-    findings = diagnose(last, ending, actions, api_base=access.api_base, out_of_time=out_of_time)
-    calls = [actions[start:end] for start, end in pairwise([*calls_before, len(actions)])]
+    findings = diagnose(
+        last, ending, actions, api_base=access.api_base, out_of_time=out_of_time, failure=failure
+    )
+    requests, calls = _by_turn(recorder.recorded, requests_before), _by_turn(actions, calls_before)
     return ConnectionTest(
         connected=all(it.code is Fault.SANDBOX_GAP for it in findings),
         sandbox_reached=any(action.is_for_provider for action in actions),
-        findings=findings,
-        turns=list(map(_tested, turns, recorder.recorded, calls)),
+        findings=suited(findings, agent, failure),
+        turns=[_tested(*turn) for turn in zip(turns, requests, calls, strict=True) if turn[1]],
     )
+
+
+def _unsent(failure: AgentFailed, agent: AgentSettings) -> ConnectionTest:
+    findings = suited([explained(failure)], agent, failure)
+    return ConnectionTest(connected=False, sandbox_reached=False, findings=findings, turns=[])
+
+
+def _by_turn(items: list[Item], starts: list[int]) -> list[list[Item]]:
+    return [items[start:end] for start, end in pairwise([*starts, len(items)])]
 
 
 def _probe(rules: Rulebook) -> StagedScenario:
@@ -252,12 +275,16 @@ def _hidden(action: Action, redactor: Redactor) -> Action:
     return action.model_copy(update={"path": redactor.reply(action.path), "error": error})
 
 
-def _tested(turn: Turn, recorded: Recorded, calls: Sequence[Action]) -> TestedTurn:
+def _tested(turn: Turn, recorded: list[Recorded], calls: Sequence[Action]) -> TestedTurn:
+    shown = recorded.copy()
+    del shown[_EXCHANGES_AT_EACH_END:-_EXCHANGES_AT_EACH_END]
     return TestedTurn(
         message=turn.message,
         answer=turn.reply.text[:SHOWN_CHARACTERS] if turn.reply else None,
-        request=recorded.request,
-        reply=recorded.reply,
-        seconds=recorded.seconds,
+        request=recorded[-1].request,
+        reply=recorded[-1].reply,
+        seconds=round(((turn.ended_at or turn.sent_at) - turn.sent_at).total_seconds(), 3),
+        exchanges=[Exchange.model_validate(it) for it in shown],
+        exchanges_left_out=len(recorded) - len(shown),
         calls=[SandboxCall.model_validate(call) for call in calls],
     )

@@ -41,11 +41,16 @@ class Conversation:
     def hold(self, context: Context) -> Reason | None:
         """Talk until the customer is done. Returns what cut the conversation short, if anything."""
         try:
+            return self.hold_or_raise(context)
+        except AgentFailed as failure:
+            return failure.reason
+
+    def hold_or_raise(self, context: Context) -> Reason | None:
+        """Like `hold`, but raises AgentFailed."""
+        try:
             with closing(self.connector):
                 self.connector.open(context)
                 return self._talk()
-        except AgentFailed as failure:
-            return failure.reason
         except _Stopped:
             return outcomes.STOPPED
 

@@ -6,27 +6,40 @@ from fastapi import APIRouter, Request, Response
 
 from tillproof.accounts.auth import MayConfigure
 from tillproof.agents import service, settings_form
+from tillproof.agents.pasted_curl import read_curl
+from tillproof.agents.presets import PRESETS
 from tillproof.agents.schemas import NewSample
 from tillproof.core.documents import Mistake
 from tillproof.infra.errors import InvalidInput
-from tillproof.infra.forms import Submitted
+from tillproof.infra.forms import Form, Submitted
 from tillproof.infra.pages import redirect, render
 
 router = APIRouter()
 
 
 @router.get("/agents/new")
-def new_agent_page(request: Request, _: MayConfigure) -> Response:
-    return render(request, "agents/new.html", form=settings_form.blank())
+def new_agent_page(request: Request, _: MayConfigure, preset: str = "") -> Response:
+    return _new_page(request, settings_form.blank(PRESETS.get(preset)))
+
+
+@router.post("/agents/new/from-curl")
+def draft_from_curl(request: Request, _: MayConfigure, form: Submitted) -> Response:
+    """Fill the form in. Nothing is saved."""
+    try:
+        return _new_page(request, settings_form.drafted(read_curl(form.text("curl"))), drafted=True)
+    except ValueError as error:
+        form.errors["curl"], form.status = str(error), InvalidInput.status
+    return _new_page(request, settings_form.blank(), pasted=form)
 
 
 @router.post("/agents/new")
 def connect_agent(request: Request, caller: MayConfigure, form: Submitted) -> Response:
     with form, caller.session() as session:
         agent = service.create_agent(session, settings_form.read_new(form))
-        return redirect(f"/agents/{agent.id}", "Saved. Next, test the connection.")
+        step = "run it from where it can be reached" if agent.relay_only else "test the connection"
+        return redirect(f"/agents/{agent.id}", f"Saved. Next, {step}.")
     settings_form.ask_for_headers_again(form)
-    return render(request, "agents/new.html", form=form, status=form.status)
+    return _new_page(request, form)
 
 
 @router.post("/agents/samples")
@@ -60,3 +73,17 @@ def remove_agent(caller: MayConfigure, agent_id: UUID) -> Response:
     with caller.session() as session:
         service.delete_agent(session, agent_id)
     return redirect("/agents", "The agent is deleted. Its runs are kept.")
+
+
+def _new_page(
+    request: Request, form: Form, *, pasted: Form | None = None, drafted: bool = False
+) -> Response:
+    return render(
+        request,
+        "agents/new.html",
+        status=(pasted or form).status,
+        form=form,
+        pasted=pasted or Form(),
+        drafted=drafted,
+        presets=PRESETS,
+    )

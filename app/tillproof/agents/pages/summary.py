@@ -1,5 +1,6 @@
 """The list of agents, and each one's own page."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Annotated
 from uuid import UUID
@@ -44,7 +45,13 @@ def agent_page(request: Request, caller: MayRead, agent_id: UUID) -> Response:
     graded = any(run.verdict in (Verdict.PASS, Verdict.FAIL) for run in runs)
     connected = bool(agent.sample or agent.connected_at or graded)
     return render(
-        request, "agents/agent.html", agent=agent, rulebook=rulebook, runs=runs, connected=connected
+        request,
+        "agents/agent.html",
+        agent=agent,
+        rulebook=rulebook,
+        runs=runs,
+        connected=connected,
+        command=shlex.join(["tillproof", "run", "--agent", agent.name, "--relay", agent.url]),
     )
 
 

@@ -1,0 +1,1 @@
+"""Agent2Agent 1.0 and 0.3, over JSON-RPC."""
