@@ -84,7 +84,8 @@ def test_actionlint_accepts_the_workflow(tillproof, action):
     """Given the Action as a local one, actionlint checks its metadata and inputs too."""
     places = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     actionlint = shutil.which("actionlint", path=places)
-    assert actionlint, "Install actionlint."
+    if not actionlint:
+        pytest.skip("needs actionlint on PATH")
     for folder in (".git", "vendor"):
         Path(folder).mkdir()
     shutil.copy(ROOT / "action.yml", "vendor")
