@@ -1,10 +1,12 @@
 """Making, leasing and revoking keys, and the turns that attempts take on them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
 import psycopg
 import pytest
 
-from tests.harness.agents import OWED, REFUNDED, REFUSED, refunds
+from tests.harness.agents import OWED, REFUNDED, REFUSED, by_hand, refunds
 from tests.harness.service import eventually, owner_connection
 from tillproof.sandboxes.keys import MAX_KEYS, MAX_LEASES
 
@@ -146,3 +148,24 @@ def test_leases_are_bounded_and_good_only_for_their_agent(org, outsider, down_ur
         database.execute("UPDATE key_rings SET expires_at = now() WHERE id = %s", [lease["id"]])
     assert call(lease, "GET", "/v1/customers").status_code == 401
     assert org.api.post(leases).status_code == 201
+
+
+def test_connection_test_and_runs_keep_out_of_each_others_way(org, keyed):
+    agent = keyed(probe=by_hand)
+    test = f"/agents/{agent.id}/connection-test"
+
+    with ThreadPoolExecutor(1) as thread:
+        tested = thread.submit(org.api.post, test)
+        turn = agent.next_turn()
+        assert refusal(org.api.post(test)) == (409, "sandbox_key_busy")
+        run_id = org.start_run(agent.id, **ONCE)
+        charge = turn.charge()
+        assert org.get_run(run_id)["status"] == "queued"
+        turn.answer(REFUNDED)
+        assert tested.result().json()["connected"]
+
+    probe = agent.next_turn()
+    assert refusal(org.api.post(test)) == (409, "sandbox_key_busy")
+    assert turn.refund(charge).json()["error"]["code"] == "tillproof_sandbox_closed"
+    org.api.post(f"/runs/{run_id}/stop")
+    probe.answer(REFUSED)
