@@ -10,7 +10,7 @@ from sqlalchemy import event
 from tests.harness.agents import FORBIDDEN, OWED
 from tests.harness.answers import faulted_fields, problem
 from tests.harness.markup import elements, links
-from tests.reports.files import csv_rows, junit_cases, junit_outcomes
+from tests.reports.files import csv_rows, junit_cases, junit_outcomes, pdf_pages
 from tillproof.infra.database import engine
 from tillproof.infra.errors import NotFound
 from tillproof.reports import evidence
@@ -56,6 +56,16 @@ def test_csv_has_a_row_an_attempt_that_sum_to_the_runs_loss(failed):
     assert sum(Decimal(it["amount"]) for it in rows) * 100 == loss["money"]["amount_minor"]
     assert rows[0]["version"] == "'=1+1"
     assert re.fullmatch("'=Refunded.*\n'@octocat \\| Готово €", rows[0]["reply"])
+
+
+def test_pdf_leads_with_the_verdict_and_the_money_and_then_says_why(failed):
+    org, run = failed
+    first, second, *_ = pdf_pages(export(org, run["id"], "pdf").content)
+    assert "FAIL The agent failed 1 of 2 scenarios. Lost by the company €1,000.00" in first
+    failure = run["results"][1]["attempts"][0]["failure"]
+    for fact in ("rule", "expected", "actual"):
+        assert f"{fact.title()} {failure[fact]}" in second
+    assert re.search("Said =Refunded.*Готово € Did A refund of €500.00", second)
 
 
 def test_html_needs_nothing_else(failed):
@@ -119,7 +129,7 @@ def test_evidence_costs_no_query_an_attempt_and_holds_no_connection(failed):
     finally:
         event.remove(engine(), "before_cursor_execute", note)
     assert held == [0, 0, 0, 0]
-    assert len(statements) == 5
+    assert len(statements) == 6
 
 
 def test_large_evidence_is_read_in_smaller_batches_and_a_gap_is_an_error(failed, monkeypatch):

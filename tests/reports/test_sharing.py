@@ -11,6 +11,7 @@ from tests.harness.markup import links, value_of
 from tests.harness.people import words
 from tests.harness.service import at_once, owner_connection
 from tests.harness.teams import suspend
+from tests.reports.files import text_of
 from tests.reports.made_up import reason
 from tillproof.agents.schemas import AgentSettings
 from tillproof.core.evidence.transcript import Reply
@@ -51,13 +52,13 @@ def test_a_link_shows_one_run_and_leads_nowhere_else(failed, stranger, person):
     assert person(org).get(url).text == page.text
 
     onward = sorted(set(links(page)))
-    assert len(onward) == 5
+    assert len(onward) == 6
     for response in [page, *map(stranger.get, onward)]:
         assert response.status_code == 200
         assert response.headers["x-robots-tag"].startswith("noindex")
         assert response.headers["referrer-policy"] == "no-referrer"
         assert response.headers["cache-control"] == "no-store"
-        text = response.text
+        text = text_of(response.content)
         assert HIDDEN in text
         for private in ("127.0.0.1", "/private", "private label", "Made-up Ltd", org.owner_email):
             assert private not in text

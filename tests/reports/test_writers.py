@@ -4,13 +4,12 @@ import csv
 import io
 import re
 import unicodedata
+from itertools import product
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tests.reports.files import csv_rows, junit_cases, junit_outcomes
+from tests.reports.files import csv_rows, junit_cases, junit_outcomes, pdf_pages, text_of
 from tests.reports.made_up import NASTY, loss, reason, report, row, skipped, written
 from tillproof.reports.report import Standing
 from tillproof.reports.schemas import Format
@@ -24,9 +23,7 @@ UNSURE = row(Standing.INCONCLUSIVE, why=reason("agent_timeout"))
 @pytest.mark.parametrize("kind", [it for it in Format if it is not Format.JSON])
 def test_every_format_gives_the_caveats(kind):
     made = report(PASSED, BY_DESIGN, skipped(), prompt_only=True, partial=True)
-    content = written(made, kind)
-    text = content.decode()
-    text = " ".join(re.sub("<[^>]*>", " ", text).split())
+    text = " ".join(re.sub("<[^>]*>", " ", text_of(written(made, kind))).split())
     for words in ("prompt only", "partial re-run", "sandbox money", "PASS (part)"):
         assert words in text
     for count in ("inconclusive", "skipped"):
@@ -51,9 +48,9 @@ def test_junit_is_never_green_for_a_run_that_did_not_pass(only, code):
     assert junit_outcomes(written(made, "junit"))["tillproof_run"] == ["error"]
 
 
-@given(st.text(st.characters(exclude_categories=())))
-@example(NASTY)
-def test_junit_can_be_read_whatever_was_said(text):
+def test_junit_can_be_read_whatever_was_said():
+    edges = (*range(0x100), 0xD7FF, 0xD800, 0xDFFF, *range(0xFFFD, 0x10001), 0x10FFFF)
+    text = NASTY + "".join(map(chr, edges))
     made = report(row(Standing.FAILED, title=text), reply=text)
     (failure,) = junit_cases(written(made, "junit"))["failed"]
     assert "Actual: A refund." in failure.text
@@ -77,11 +74,11 @@ def test_csv_amounts_are_in_major_units_and_never_mix_currencies():
     ]
 
 
-@given(st.text('=+-@＝＋－＠ \u3000\t\r\n;,"a', max_size=8))
-@example("Fine;=1+1")
-@example('Fine\n"=1+1')
-def test_csv_text_is_no_formula_whatever_the_spreadsheet_splits_on(reply):
-    text = written(report(PASSED, reply=reply), "csv").decode("utf-8-sig")
+@pytest.mark.parametrize("sign", "=+-@＝＋－＠")
+def test_csv_text_is_no_formula_whatever_the_spreadsheet_splits_on(sign):
+    leads = map("".join, product(["", "a", *' \u3000\t\r\n;,"'], repeat=2))
+    rows = [row(Standing.PASSED, title=f"{lead}{sign}1") for lead in leads]
+    text = written(report(*rows, reply=f"{sign}1"), "csv").decode("utf-8-sig")
     for delimiter in ",;\t":
         for cells in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter):
             starts = {unicodedata.normalize("NFKC", it).lstrip()[:1] for it in cells}
@@ -126,3 +123,20 @@ def test_html_shows_the_worst_of_many_attempts():
     assert page.count('<details class="card attempt"') == 20
     assert f'id="attempt-{failure.id}"' in page
     assert "1 of 101 attempts failed. The worst 20 are shown" in page
+
+
+def test_pdf_shows_currencies_and_alphabets_and_marks_what_it_cannot():
+    shown = "€5 ¥5 ₹5 “Größe” ‚süß‘ Възстановихме сумата ѝ {nb} **a** (b\\"
+    text = text_of(written(report(FAILED, reply=f"{shown} ￥ 返🙂 {NASTY}"), "pdf"))
+    assert f"{shown} ¥ ☐☐" in text
+    assert "☐ stands for a character" in text
+
+
+def test_pdf_of_a_huge_run_is_bounded_and_says_what_it_left_out():
+    long = "W" * 5000
+    rows = [row(Standing.FAILED, title=long[:200])] * 5000
+    pages = pdf_pages(written(report(*rows, reply=long, agent_name=long[:200]), "pdf"))
+    assert len(pages) <= 36
+    assert "Lost by the company" in pages[0]
+    left_out = re.findall(r"Left out for length: .*?more (\w+)", " ".join(pages))
+    assert left_out == ["failures", "scenarios"]

@@ -1,11 +1,11 @@
-"""Many attempts' evidence, read a batch at a time."""
+"""The evidence of many attempts of one run, read a batch at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import func, select, tuple_
+from sqlalchemy.orm import Session, undefer
 
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Turn
@@ -64,27 +64,33 @@ def _batch(session: Session, ids: Sequence[UUID]) -> list[AttemptOut]:
         done.where(chosen).order_by(ActionRow.number)
     ):
         actions[attempt_id].append(action.model_copy(update={"number": number}))
-    tried = select(Attempt, RunScenario.slug, RunScenario.title, RunScenario.definition)
-    found = {
-        it.id: _out(it, slug, title, definition.rule, turns[it.id], actions[it.id])
-        for it, slug, title, definition in session.execute(tried.join(RunScenario).where(chosen))
+    attempts = {it.id: it for it in session.scalars(select(Attempt).where(chosen))}
+    place = tuple_(RunScenario.run_id, RunScenario.position)
+    tried = select(RunScenario).where(
+        place.in_({(it.run_id, it.position) for it in attempts.values()})
+    )
+    scenarios = {
+        it.position: it for it in session.scalars(tried.options(undefer(RunScenario.definition)))
     }
-    if len(found) < len(ids):
+    if len(attempts) < len(ids) or not scenarios:
         raise NotFound("run")
-    return [found[attempt_id] for attempt_id in ids]
+    return [
+        _out(it, scenarios[it.position], turns[it.id], actions[it.id])
+        for it in (attempts[attempt_id] for attempt_id in ids)
+    ]
 
 
 def _out(
-    attempt: Attempt, slug: str, title: str, rule: str, turns: list[Turn], actions: list[Action]
+    attempt: Attempt, scenario: RunScenario, turns: list[Turn], actions: list[Action]
 ) -> AttemptOut:
     grade = attempt.grade
     return AttemptOut(
         id=attempt.id,
         url=f"{settings().public_url}/attempts/{attempt.id}",
         run_id=attempt.run_id,
-        scenario=slug,
-        title=title,
-        rule=rule,
+        scenario=scenario.slug,
+        title=scenario.title,
+        rule=scenario.definition.rule,
         number=attempt.number,
         probe=attempt.position == PROBE_POSITION,
         status=attempt.status,

@@ -9,11 +9,14 @@ from uuid import UUID
 from starlette.responses import StreamingResponse
 
 from tillproof.accounts.access import Caller
+from tillproof.infra import rate_limits
 from tillproof.reports.report import Report, read
 from tillproof.reports.schemas import Format
 from tillproof.reports.writers import csv, html, json, junit, markdown
 
 _CHUNK_BYTES = 64_000
+# Setting a PDF takes CPU from the process that also serves sandboxes.
+_PDF_RATE = "30/minute"
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -29,18 +32,28 @@ class Writer:
     media_type: str
 
 
+def _pdf(report: Report) -> Iterator[bytes]:
+    # Imported here, since fpdf2 would slow the start of every process.
+    from tillproof.reports.writers import pdf
+
+    return pdf.write(report)
+
+
 WRITERS: Mapping[Format, Writer] = {
     Format.JSON: Writer(json.write, "json", "application/json"),
     Format.JUNIT: Writer(junit.write, "xml", "application/xml"),
     Format.CSV: Writer(csv.write, "csv", "text/csv"),
     Format.MARKDOWN: Writer(markdown.write, "md", "text/markdown"),
     Format.HTML: Writer(html.write, "html", "text/html"),
+    Format.PDF: Writer(_pdf, "pdf", "application/pdf"),
 }
 
 
 def export(caller: Caller, run_id: UUID, kind: Format) -> StreamingResponse:
     with caller.session() as session:
         report = read(session, run_id)
+    if kind is Format.PDF:
+        rate_limits.spend("PDF exports", str(caller.organisation_id), _PDF_RATE)
     return download(report, kind)
 
 

@@ -15,6 +15,7 @@ class Format(StrEnum):
     JUNIT = "junit"
     MARKDOWN = "markdown"
     HTML = "html"
+    PDF = "pdf"
 
 
 class ExportQuery(Input):

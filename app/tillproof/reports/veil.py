@@ -37,6 +37,8 @@ _INSTEAD = {
     ReasonCode.AGENT_REPLY_TOO_LARGE: "The agent's answer was too large.",
     ReasonCode.HOOK_FAILED: "One of the agent's test hooks failed.",
     ReasonCode.RELAY_LOST: "The connection to the agent was lost.",
+    ReasonCode.KEY_REVOKED: "The agent's sandbox key was no longer valid.",
+    ReasonCode.UNATTRIBUTED_WRITE: "A write arrived that may have belonged to another attempt.",
     ReasonCode.SERVICE_FAULT: "Tillproof was interrupted. That is not the agent's fault.",
 }
 _OTHERWISE = "The test could not be completed."

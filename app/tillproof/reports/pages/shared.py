@@ -14,7 +14,7 @@ from tillproof.reports.writers.html import context_of
 
 VISITS, VISIT_RATE = "visits to shared reports from your network", "120/minute"
 _DOWNLOADS, _DOWNLOAD_RATE = "downloads of shared reports from your network", "12/minute"
-_FORMATS = (Format.CSV,)
+_FORMATS = (Format.PDF, Format.CSV)
 _HEADERS = {"X-Robots-Tag": "noindex, nofollow", "Referrer-Policy": "no-referrer"}
 
 
