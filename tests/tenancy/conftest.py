@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from datetime import timedelta
 from types import SimpleNamespace
 
 import httpx
@@ -14,6 +15,7 @@ from tests.tenancy.markup import MARKUP
 from tillproof.accounts.models import ApiKey, BrowserSession, Identity, User
 from tillproof.billing.models import BillingAccount, Limit, LimitOverride, StripeEvent, UsageWarning
 from tillproof.infra.database import tenant_session
+from tillproof.relays.models import Relay, RelayCall
 from tillproof.teams.models import Invitation
 
 
@@ -41,12 +43,21 @@ def tenant(new_org, person):
         agent_id = org.add_agent(url, name=f"private-agent {MARKUP}", handover_phrase=f"{MARKUP}!")
         named = {"name": f"private-suite {MARKUP}", "scenarios": [OWED]}
         suite = org.api.post("/suites", json=named).json()
-        run = org.run(agent_id, suite=suite["slug"], attempts=1, version=MARKUP)
+        lease = org.api.post(f"/agents/{agent_id}/key-leases").json()
+        launch = {"suite": suite["slug"], "attempts": 1, "version": MARKUP}
+        org.run(agent_id, **launch)
+        run = org.run(agent_id, **launch, key_lease_id=lease["id"])
         delivery = hook.tried(hook.deliveries()[0]["id"])
     agent.close()
     teams.invite(owner)
     teams.make_key(owner, "read", name=f"private-key {MARKUP}")
+    options = {"provider": "compatible", "model": MARKUP, "system_prompt": f"</textarea>{MARKUP}"}
+    named = {"name": f"private-name {MARKUP}"}
     ids = {
+        "prompt_id": org.add_agent(url, protocol="prompt", options=options),
+        "lease_id": lease["id"],
+        "sandbox_key_id": org.api.post(f"/agents/{agent_id}/sandbox-keys", json=named).json()["id"],
+        "share_link_id": org.api.post(f"/runs/{run['id']}/share-links", json=named).json()["id"],
         "organisation_id": org.id,
         "agent_id": agent_id,
         "suite_id": suite["id"],
@@ -54,13 +65,13 @@ def tenant(new_org, person):
         "attempt_id": run["results"][0]["attempts"][0]["id"],
         "webhook_id": hook.id,
         "delivery_id": delivery["id"],
-        **_furnish(org),
+        **_furnish(org, run["id"]),
     }
     return SimpleNamespace(org=org, owner=owner, ids={name: str(it) for name, it in ids.items()})
 
 
-def _furnish(org):
-    """Add what only Stripe, staff or a provider could, and return the remaining ids."""
+def _furnish(org, run_id):
+    """Add what only Stripe, staff, a relay or a provider could, and return the remaining ids."""
     own = {"organisation_id": org.id}
     with tenant_session(org.id) as session:
         user_id = session.scalar(select(User.id).filter_by(email=org.owner_email))
@@ -68,6 +79,8 @@ def _furnish(org):
         session.add_all(
             [
                 identity,
+                Relay(**own, run_id=run_id, seen_at=func.now()),
+                RelayCall(**own, run_id=run_id, wanted_until=func.now() + timedelta(days=1)),
                 LimitOverride(**own, name=Limit.SEATS, value=50),
                 UsageWarning(**own, month=func.now(), run_limit=1, percent=80),
                 BillingAccount(**own, customer_id=f"cus_{org.id.hex}"),

@@ -17,8 +17,13 @@ from tillproof.sandboxes.presence import Presence
 from tillproof.web.app import create_api
 
 SCOPES = ("read", "run", "configure", "administer")
-NOBODYS = {"slug": OWED, "name": "rulebook", "plan_slug": "free"}
-QUERIES = {"/runs/{run_id}/attempts": "?scenario={slug}"}
+NOBODYS = {"slug": OWED, "name": "rulebook", "plan_slug": "free", "share_token": "unknown"}
+# Where the usual ids are not enough to find a page.
+ADDRESSES = {
+    "/runs/{run_id}/attempts": "/runs/{run_id}/attempts?scenario={slug}",
+    "/runs/{run_id}/export": "/runs/{run_id}/export?format=html",
+    "/agents/{agent_id}/prompt": "/agents/{prompt_id}/prompt",
+}
 
 
 class Route(NamedTuple):
@@ -30,7 +35,7 @@ class Route(NamedTuple):
         return f"{self.method} {self.path}"
 
     def address(self, ids):
-        return (self.path + QUERIES.get(self.path, "")).format(**ids, **NOBODYS)
+        return ADDRESSES.get(self.path, self.path).format(**ids, **NOBODYS)
 
     @property
     def is_api(self):

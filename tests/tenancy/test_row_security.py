@@ -102,7 +102,7 @@ def test_no_tenant_stays_on_a_pooled_connection(tenant):
         with shared_session() as session:
             session.execute(text("SELECT FROM load_sandbox(:id, '')"), {"id": tenant.org.id})
         with tenant_session(tenant.org.id) as session:
-            assert session.scalar(text("SELECT count(*) FROM agents")) == 1
+            assert session.scalar(text("SELECT count(*) FROM agents")) == 2
             if number % 2:
                 session.rollback()
         with shared_session() as session:
@@ -112,7 +112,7 @@ def test_no_tenant_stays_on_a_pooled_connection(tenant):
 def test_a_single_statement_sees_its_own_tenant_and_leaves_none_behind(tenant, outsider):
     count = "SELECT count(*), current_user::text FROM agents"
     for _ in range(20):
-        assert statements.run(count, {}, tenant=tenant.org.id) == [(1, "tillproof_runtime")]
+        assert statements.run(count, {}, tenant=tenant.org.id) == [(2, "tillproof_runtime")]
         assert statements.run(count, {}) == [(0, "tillproof_runtime")]
         with pytest.raises(InsufficientPrivilege):
             statements.run("DELETE FROM plans RETURNING 1", {}, tenant=tenant.org.id)
@@ -125,4 +125,4 @@ def test_requests_of_two_organisations_at_once_each_see_their_own(tenant, outsid
         org = (tenant.org, outsider)[number % 2]
         return [agent["name"] for agent in org.api.get("/agents").json()["data"]]
 
-    assert at_once(30, names) == [[f"private-agent {MARKUP}"], []] * 15
+    assert at_once(30, names) == [["agent-2", f"private-agent {MARKUP}"], []] * 15
