@@ -170,8 +170,13 @@ def test_no_form_is_taken_with_someone_elses_token(cast, tenant, route):
 def test_markup_stays_text_on_every_page(cast, tenant, route):
     page = cast["owner"].client.open(route.address(tenant.ids))
     assert page.status_code == 200
-    assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
-    assert "unsafe" not in page.headers["Content-Security-Policy"]
+    policy = page.headers["Content-Security-Policy"]
+    if "attachment" in page.headers.get("Content-Disposition", ""):
+        # A file that stands alone has to carry its own styles.
+        assert policy == "default-src 'none'; style-src 'unsafe-inline'; sandbox"
+    else:
+        assert policy.startswith("default-src 'none'")
+        assert "unsafe" not in policy
     assert not broke_out(page.text)
 
 

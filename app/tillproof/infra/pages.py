@@ -51,7 +51,7 @@ def render(
         "notice": _notice(request),
         "csrf_token": partial(csrf.token_for, request),
     }
-    page = _environment().get_template(template).render(shared | context)
+    page = templates().get_template(template).render(shared | context)
     headers = {"Content-Security-Policy": " ".join([_POLICY, *forms_lead_to]), **_HEADERS}
     for form in context.values():
         if isinstance(form, Form):
@@ -89,7 +89,7 @@ def _notice(request: Request) -> str | None:
 
 
 @cache
-def _environment() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(assets.TEMPLATES),
         autoescape=True,

@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from tillproof.infra import assets
-from tillproof.infra.pages import _environment
+from tillproof.infra.pages import templates
 from tillproof.reports import wording
 from tillproof.reports.report import Report, Standing
 from tillproof.reports.text import printable
@@ -16,7 +16,7 @@ _STYLESHEETS = ("base.css", "evidence.css", "report.css")
 
 
 def write(report: Report) -> Iterator[str]:
-    template = _environment().get_template("reports/file.html")
+    template = templates().get_template("reports/file.html")
     attempts = report.evidence(it for row in report.worst_first for it in row.sample)
     return map(printable, template.generate(context_of(report), style=_style(), attempts=attempts))
 
