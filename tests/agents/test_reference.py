@@ -28,7 +28,7 @@ def test_templates_and_rulebooks_fit_the_published_schemas(service, org):
 
 
 def test_the_openapi_document_is_whole_and_tells_the_truth_about_keys(service):
-    with httpx.Client(base_url=service.url, trust_env=False) as keyless:
+    with httpx.Client(base_url=service.url, trust_env=False, timeout=30) as keyless:
         document = keyless.get("/api/v1/openapi.json").json()
         assert {ref.rpartition("/")[2] for ref in _references(document)} <= set(
             document["components"]["schemas"]
