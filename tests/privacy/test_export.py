@@ -26,6 +26,7 @@ TENANT_COLUMNS = """
 """
 # Besides every column of bytes.
 LEFT_OUT = {
+    "relay_calls.sealed_pieces",
     "attempts.lease_expires_at",
     "attempts.lease_token",
     "sandboxes.busy_until",

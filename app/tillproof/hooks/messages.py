@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, RootModel
 
-from tillproof.agents.schemas import Headers
+from tillproof.agents.headers import Headers
 from tillproof.core.money import Currency
 from tillproof.core.starting_data import (
     StartCustomer,

@@ -225,7 +225,7 @@ def _create(
 
 
 def _line_up(order: Order, agent: Agent, rules: Rulebook) -> Lineup:
-    redelivers = sends_request_id(agent.protocol, agent.options)
+    redelivers = sends_request_id(agent.protocol, agent.options, agent.url)
     return line_up(order.scenarios, rules, now=datetime.now(UTC), redelivers=redelivers)
 
 
