@@ -166,7 +166,8 @@ def _read_responses(asked):
 
 def _write_responses(says):
     done = {"status": "completed"}
-    output = [{"type": "reasoning", "id": f"rs_{uuid4().hex}", "summary": []}]
+    reasoning = {"type": "reasoning", "summary": [], "encrypted_content": "made-up"}
+    output = [{**reasoning, "id": f"rs_{uuid4().hex}"}]
     if says.text:
         part = {"type": "output_text", "text": says.text, "annotations": []}
         content = [{"type": "refusal", "refusal": says.text} if says.refused else part]

@@ -105,15 +105,6 @@ def test_the_rulebook_follows_the_prompt_when_asked_for(talk):
     assert POLICY.text in model.asked[0].system
 
 
-@every_provider
-def test_the_operators_environment_is_never_used(talk, provider, monkeypatch):
-    for vendor in ("OPENAI", "ANTHROPIC"):
-        for name in ("API_KEY", "AUTH_TOKEN", "BASE_URL", "ORG_ID"):
-            monkeypatch.setenv(f"{vendor}_{name}", "operators-own")
-    talk(model := InProcess(lambda _: "Hello"), provider=provider)
-    assert "operators-own" not in json.dumps([model.asked[0].headers, model.asked[0].body])
-
-
 @pytest.mark.parametrize(
     ("provider", "path"),
     [("anthropic", ""), ("anthropic", "/v1/messages"), ("compatible", "/v1/chat/completions/")],

@@ -40,6 +40,7 @@ _ADVICE = {
     Problem.NOT_FOUND: "Check the model's name and the base URL.",
     Problem.RATE_LIMITED: "Lower the agent's concurrency or attempts_per_minute.",
     Problem.REJECTED: "Check the model's name, and that the model can call tools.",
+    Problem.UNSUPPORTED: "Check the provider, or choose another model.",
     Problem.REDIRECTED: "Redirects are not followed; give the final base URL.",
     Problem.PROVIDER_FAILED: "Run it again later.",
     Problem.UNREADABLE: "Check the provider and the base URL.",
@@ -60,6 +61,7 @@ class PromptConnector:
         self._history: list[Entry] = []
 
     def open(self, context: Context) -> None:
+        model_client.load(self._options.provider)
         self._system = system_prompt(self._options, context, now=datetime.now(UTC))
         self._tools = HttpTools(context.sandbox)
 
@@ -105,9 +107,7 @@ class PromptConnector:
 
     def _answer(self, call: ToolCall, until: float) -> ToolResult:
         result = self._run(call, until)
-        return ToolResult(
-            call_id=call.id, text=result.text, is_error=result.outcome is not Outcome.OK
-        )
+        return ToolResult(call=call, text=result.text, is_error=result.outcome is not Outcome.OK)
 
     def _run(self, call: ToolCall, until: float) -> Result:
         assert self._tools, "the conversation is opened first"  # noqa: S101
@@ -130,7 +130,7 @@ class PromptConnector:
             ) from None
 
     def _explained(self, error: ModelError) -> AgentFailed:
-        status = "" if error.status == 200 else f" (HTTP {error.status})"
+        status = "" if error.status in (None, 200) else f" (HTTP {error.status})"
         detail = error.detail.strip().encode(errors="replace")
         said = f" It said {self._line.redactor.excerpt(detail)}." if detail else ""
         of_the_answer = error.problem in _OF_THE_ANSWER
@@ -138,8 +138,15 @@ class PromptConnector:
             ReasonCode.AGENT_BAD_REPLY if of_the_answer else ReasonCode.AGENT_ERROR,
             f"{error}{status}.{said}",
             status=error.status,
-            fix=_ADVICE[error.problem],
+            fix=self._advice(error.problem),
         )
+
+    def _advice(self, problem: Problem) -> str:
+        target = self._line.target
+        if problem is Problem.BAD_KEY and target.relayed_run_id and not target.credentials:
+            (header,) = model_client.key_headers(self._options.provider, "…").items()
+            return f"The relay was sent no key. Give it --relay-header '{': '.join(header)}'."
+        return _ADVICE[problem]
 
 
 def system_prompt(options: PromptOptions, context: Context, *, now: datetime) -> str:

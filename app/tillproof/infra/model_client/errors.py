@@ -14,6 +14,7 @@ class Problem(StrEnum):
     NOT_FOUND = "The provider has no such model, or nothing at this address"
     RATE_LIMITED = "The model's provider is limiting the rate of requests"
     REJECTED = "The model's provider turned the request down"
+    UNSUPPORTED = "This model cannot be asked in this way"
     REDIRECTED = "The provider's address leads elsewhere"
     PROVIDER_FAILED = "The model's provider had an error"
     UNREADABLE = "The answer is not in this provider's format"
@@ -23,10 +24,11 @@ class Problem(StrEnum):
 
 
 class ModelError(Exception):
-    def __init__(self, problem: Problem, *, status: int, detail: str = "") -> None:
+    def __init__(self, problem: Problem, *, status: int | None, detail: str = "") -> None:
         super().__init__(problem.value)
         self.problem = problem
         self.status = status
+        """None if nothing was sent."""
         self.detail = detail
         """The provider's own words. They may repeat the key, so redact them before showing them."""
 
@@ -44,7 +46,31 @@ _BY_STATUS = {
 _BY_CODE = {"insufficient_quota": Problem.NO_CREDIT, "model_not_found": Problem.NOT_FOUND}
 
 
-def error_from(status: int, body: bytes) -> ModelError:
+def checked(status: int, body: bytes) -> bytes:
+    """A JSON object without lone surrogates, which the SDKs could read but not send back.
+
+    Raises ModelError for any other response, and for one that reports a failure.
+    """
+    if not 200 <= status < 300:
+        raise _reported(status, body)
+    try:
+        document = json.loads(body)
+        sound = json.dumps(document, ensure_ascii=False).encode(errors="replace")
+    except (ValueError, RecursionError):
+        raise unreadable(status, body) from None
+    if not isinstance(document, dict):
+        raise unreadable(status, body)
+    # Gateways report a failure behind them with a 200.
+    if document.get("error"):
+        raise _reported(status, body)
+    return sound
+
+
+def unreadable(status: int, body: bytes) -> ModelError:
+    return ModelError(Problem.UNREADABLE, status=status, detail=body.decode(errors="replace"))
+
+
+def _reported(status: int, body: bytes) -> ModelError:
     problem, detail = _BY_STATUS.get(status, Problem.PROVIDER_FAILED), body.decode(errors="replace")
     with suppress(ValueError, RecursionError, LookupError, TypeError):
         error = json.loads(body)["error"]

@@ -1,9 +1,11 @@
 """A conversation with a model, in no provider's words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelResponse
 
 Json = dict[str, Any]
 
@@ -25,24 +27,17 @@ class ToolCall:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolResult:
-    call_id: str
+    call: ToolCall
     text: str
     is_error: bool = False
-
-
-class Stop(Enum):
-    FINISHED = auto()
-    TRUNCATED = auto()
-    REFUSED = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Completion:
     text: str
     calls: Sequence[ToolCall]
-    stop: Stop
-    as_sent: Sequence[Json]
-    """Goes back unchanged, since providers sign their models' reasoning and want it again."""
+    whole: "ModelResponse"
+    """Goes back in the history, since providers sign their models' reasoning and want it again."""
 
 
 Entry = str | Completion | Sequence[ToolResult]
@@ -56,15 +51,3 @@ class Question:
     history: Sequence[Entry]
     tools: Sequence[ToolSpec] = ()
     max_output_tokens: int | None = None
-
-
-class Wire(Protocol):
-    """A provider's format. Each is a module."""
-
-    PATH: str
-    HEADERS: Mapping[str, str]
-
-    def write(self, question: Question) -> Json: ...
-
-    def read(self, body: Json) -> Completion:
-        """Raises pydantic's ValidationError."""
