@@ -7,12 +7,14 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import AsyncMock
 from uuid import UUID, uuid4
 
 import httpx
 import httpx2
 import pytest
+from anyio.from_thread import start_blocking_portal
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -66,6 +68,35 @@ def test_a_client_can_start_before_its_key_has_a_sandbox(service):
             return await client.call_tool("get_customer", {"customer": "cus_1"})
 
     assert asyncio.run(talk()).structured_content["error"]["status"] == 401
+
+
+def test_one_connection_on_a_fixed_key_serves_attempt_after_attempt(org, scripted):
+    def play(turn):
+        said = [it["content"] for it in turn.body["messages"]]
+        steps = script(SimpleNamespace(customer=turn.body["customer"]["id"], said=said))
+        result = None
+        try:
+            while use := steps.send(result):
+                result = portal.call(client.call_tool, use.name, use.arguments).structured_content
+        except StopIteration as end:
+            return {"reply": end.value}
+
+    agent = scripted(play)
+    agent.probe, agent_id = play, org.add_agent(agent.url)
+    key = org.api.post(f"/agents/{agent_id}/sandbox-keys").raise_for_status().json()
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(connected(key["mcp_url"], key["api_key"])) as client,
+    ):
+        assert len(portal.call(client.list_tools).tools) == len(TOOLS)
+        early = portal.call(client.call_tool, "create_refund", {"payment": "pi_1"})
+        assert early.structured_content["error"]["code"] == "tillproof_no_sandbox"
+        script = careful
+        passed = org.run(agent_id, scenarios=[LOST, FORBIDDEN], attempts=1)
+        script = careless
+        failed = org.run(agent_id, scenarios=[LOST], attempts=1)
+    assert passed["verdict"] == "PASS", passed
+    assert [failed_checks(it) for it in org.attempts_of(failed)] == [["single_refund"]]
 
 
 def test_requests_that_are_not_calls_get_a_clear_error(service):

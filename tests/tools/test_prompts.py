@@ -11,6 +11,7 @@ from tests.harness.agents import FORBIDDEN, OWED
 from tests.harness.answers import outcome
 from tests.harness.model_server import KEY, MODEL, ModelServer
 from tests.harness.people import words
+from tests.harness.relays import relay_for
 from tests.tools.scripts import LOST, careful, careless, failed_checks, staged
 from tillproof.infra.forms import Form
 from tillproof.infra.model_client import BASE_URLS
@@ -55,6 +56,19 @@ def test_a_bad_key_is_inconclusive_and_says_so(org, add, serve):
     assert KEY not in str(run)
 
 
+@pytest.mark.parametrize(
+    ("fields", "verdict"), [({"relay_only": "on"}, "PASS"), ({}, "INCONCLUSIVE")]
+)
+def test_a_relay_carries_the_key_only_of_a_prompt_meant_for_it(org, add, serve, fields, verdict):
+    registered = "http://model.invalid/v1"
+    agent = add(registered, provider="compatible", **fields)
+    run_id = org.start_run(agent, scenarios=[LOST], attempts=1, relay=True)
+    with relay_for(org, run_id, serve(ModelServer(careful)), agent_url=registered):
+        run = org.finished(run_id)
+    assert run["verdict"] == verdict, run
+    assert fields or "--relay-header 'Authorization: Bearer" in run["reason"]["message"]
+
+
 def test_the_connection_test_shows_the_reply_and_hides_the_key(org, add, serve):
     tested = org.api.post(f"/agents/{add(serve(ModelServer(careful)) + '/v1')}/connection-test")
     assert tested.json()["connected"], tested.text
@@ -86,6 +100,7 @@ def test_the_key_is_kept_unseen_and_never_follows_a_change_of_server(org, add, p
 
     for change, advice in [
         ({"url": down_url.replace("127.0.0.1", "localhost")}, "Give the key again"),
+        ({"relay_only": "on"}, "Give the key again to use it through a relay"),
         ({"provider": "anthropic", "key": KEY}, "Empty or change this"),
         ({"provider": "anthropic", "url": ""}, "Fill this in"),
     ]:
@@ -116,7 +131,9 @@ def test_only_a_prompt_has_the_page(org, person, down_url):
 
 
 def test_an_empty_address_is_the_providers_own():
-    saved = SimpleNamespace(url=BASE_URLS["openai"], options=FORM, sealed_headers=b"sealed")
+    saved = SimpleNamespace(
+        url=BASE_URLS["openai"], options=FORM, sealed_headers=b"sealed", relay_only=False
+    )
     form = Form(FORM | {"provider": "anthropic", "key": KEY})
     changes = prompt_form.read_changes(form, saved)
     assert (changes.url, changes.headers) == (BASE_URLS["anthropic"], {"x-api-key": KEY})

@@ -29,6 +29,7 @@ class _Typed(PromptOptions):
     name: Label
     url: Url | None = None
     key: _Key | None = None
+    relay_only: bool = False
 
     @property
     def options(self) -> dict[str, Any]:
@@ -55,13 +56,14 @@ def blank() -> Form:
 
 def filled(agent: Agent) -> Form:
     url = None if agent.url in BASE_URLS.values() else agent.url
-    return Form({"name": agent.name, "url": url, **agent.options})
+    return Form({"name": agent.name, "url": url, "relay_only": agent.relay_only, **agent.options})
 
 
 def read_new(form: Form) -> NewAgent:
     typed = _read(form)
     return NewAgent(
         name=typed.name,
+        relay_only=typed.relay_only,
         url=typed.base_url,
         protocol=Protocol.PROMPT,
         options=typed.options,
@@ -77,11 +79,15 @@ def read_changes(form: Form, agent: Agent) -> AgentChanges:
     if typed.url == agent.url and not same_provider and typed.provider in BASE_URLS:
         # Left as it was, the address would take the new provider's key to the old one's server.
         raise InvalidInput(Mistake("url", "Empty or change this, as the provider has changed"))
-    changes = AgentChanges(name=typed.name, url=typed.base_url, options=typed.options)
+    changes = AgentChanges(
+        name=typed.name, relay_only=typed.relay_only, url=typed.base_url, options=typed.options
+    )
     if typed.key or not same_provider or not _same_host(typed.base_url, agent.url):
         if agent.sealed_headers and same_provider and not typed.key:
             raise InvalidInput(Mistake("key", "Give the key again when the address changes"))
         changes.headers = typed.headers
+    elif agent.sealed_headers and typed.relay_only and not agent.relay_only:
+        raise InvalidInput(Mistake("key", "Give the key again to use it through a relay"))
     return changes
 
 
@@ -96,7 +102,8 @@ def _read(form: Form) -> _Typed:
     # Browsers send every line break as CRLF.
     prompt = form.text("system_prompt").replace("\r\n", "\n")
     typed = {"system_prompt": prompt} if prompt.strip() else {}
-    return form.parse(_Typed, include_rulebook=form.checked("include_rulebook"), **typed)
+    ticked = {name: form.checked(name) for name in ("include_rulebook", "relay_only")}
+    return form.parse(_Typed, **ticked, **typed)
 
 
 def _same_host(url: str, saved: str) -> bool:
