@@ -150,3 +150,12 @@ def test_an_outage_is_never_green():
         now = run(a="agent_error", b=other, c="pass")
 
         assert gate(now, comparison=comparison, waivers=waived, retry=run(a="pass"))[0] != 0
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "exits"), [(True, False, 1), (False, True, 1), (True, True, 0)]
+)
+def test_a_prompt_and_an_agent_do_not_excuse_each_others_failures(before, now, exits):
+    known = replace(compared(a=("still_failing", "fail")), baseline_is_prompt_only=before)
+
+    assert gate(replace(run(a="fail", b="pass"), prompt_only=now), comparison=known)[0] == exits

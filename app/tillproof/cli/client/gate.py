@@ -12,6 +12,7 @@ _EXCUSED = ("by_design", "no_handover_channel")
 # What the simulator cannot do with this agent stays so. Any other reason could hide a change.
 _LASTING = ("customer_off_script", "customer_unanswered", "sandbox_gap")
 _NO_WORSE = ("still_failing", "flaky")
+_UNLIKE = "Only one of this run and its baseline is prompt only, so every failure counts."
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,12 @@ def decide(
 ) -> Decision:
     """`comparison` is of `run` with its baseline, and `retry` a re-run of its failures."""
     waiver_of = {waiver.scenario: waiver for waiver in waivers}
+    # What a bare prompt got wrong is no known failure of an agent's, nor the other way round.
+    unlike = comparison is not None and comparison.baseline_is_prompt_only != run.prompt_only
     rows = []
     for scenario in run.scenarios:
         waiver = waiver_of.get(scenario.slug)
-        change = comparison.change(scenario.slug) if comparison else None
+        change = comparison.change(scenario.slug) if comparison and not unlike else None
         if scenario.verdict is Verdict.PASS:
             rows.append(Row(scenario, Standing.PASSED))
         elif scenario.verdict is not Verdict.FAIL:
@@ -88,7 +91,7 @@ def decide(
             row = _against(scenario, change)
             rows.append(_retried(row, run, retry) if row.suspected and retry else row)
         else:
-            rows.append(Row(scenario, Standing.FAILED))
+            rows.append(Row(scenario, Standing.FAILED, _UNLIKE if unlike else ""))
     rows.sort(key=lambda row: list(Standing).index(row.standing))
     verdict, why = _overall(run, rows)
     return Decision(verdict, why, tuple(rows))

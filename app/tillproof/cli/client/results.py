@@ -165,6 +165,7 @@ class Comparison:
     url: str
     baseline: str
     """Its version, or else its id."""
+    baseline_is_prompt_only: bool = False
     changes: tuple[Change, ...]
     notes: tuple[str, ...] = ()
 
@@ -174,6 +175,7 @@ class Comparison:
         return cls(
             url=it["url"],
             baseline=it["baseline"]["version"] or it["baseline"]["id"],
+            baseline_is_prompt_only=it["baseline"]["prompt_only"],
             changes=tuple(Change.read(change, site) for change in it["scenarios"]),
             notes=tuple(note["message"] for note in it["notes"]),
         )
