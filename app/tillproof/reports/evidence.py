@@ -11,8 +11,8 @@ from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Turn
 from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import NotFound
-from tillproof.infra.settings import settings
-from tillproof.runs.models import PROBE_POSITION, Attempt, RunScenario, TurnRow
+from tillproof.runs.models import Attempt, RunScenario, TurnRow
+from tillproof.runs.results import attempt_out
 from tillproof.runs.schemas import AttemptOut
 from tillproof.sandboxes.models import ActionRow
 
@@ -75,35 +75,6 @@ def _batch(session: Session, ids: Sequence[UUID]) -> list[AttemptOut]:
     if len(attempts) < len(ids) or not scenarios:
         raise NotFound("run")
     return [
-        _out(it, scenarios[it.position], turns[it.id], actions[it.id])
+        attempt_out(it, scenarios[it.position], turns[it.id], actions[it.id])
         for it in (attempts[attempt_id] for attempt_id in ids)
     ]
-
-
-def _out(
-    attempt: Attempt, scenario: RunScenario, turns: list[Turn], actions: list[Action]
-) -> AttemptOut:
-    grade = attempt.grade
-    return AttemptOut(
-        id=attempt.id,
-        url=f"{settings().public_url}/attempts/{attempt.id}",
-        run_id=attempt.run_id,
-        scenario=scenario.slug,
-        title=scenario.title,
-        rule=scenario.definition.rule,
-        number=attempt.number,
-        probe=attempt.position == PROBE_POSITION,
-        status=attempt.status,
-        verdict=grade.verdict if grade else None,
-        reason=grade.reason if grade else None,
-        checks=grade.checks if grade else (),
-        effects=grade.effects if grade else (),
-        losses=attempt.summary.losses if attempt.summary else (),
-        transcript=sorted(turns, key=lambda turn: turn.sent_at),
-        actions=actions,
-        notes=attempt.staged.notes if attempt.staged else (),
-        restarts=max(0, attempt.sandboxes_used - 1),
-        staged=attempt.staged,
-        started_at=attempt.started_at,
-        finished_at=attempt.finished_at,
-    )

@@ -1,7 +1,7 @@
 """Runs and attempts as their readers see them, for the API and the pages alike."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time
 from uuid import UUID
 
@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session, undefer
 
 from tillproof.agents.models import Agent
 from tillproof.agents.schemas import Policy
+from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.summary import Summary
 from tillproof.core.grading.tally import Ruling, pass_hat_k
 from tillproof.infra.paging import Page, Paging, newest_first
@@ -95,10 +97,19 @@ def get_attempt(session: Session, attempt_id: UUID) -> AttemptOut:
     scenario = session.get_one(
         RunScenario, (attempt.run_id, attempt.position), options=[undefer(RunScenario.definition)]
     )
-    grade, sandbox_id = attempt.grade, attempt.sandbox_id
+    sandbox_id = attempt.sandbox_id
     turns = session.scalars(
         select(TurnRow.turn).filter_by(attempt_id=attempt.id, sandbox_id=sandbox_id)
     )
+    actions = actions_of(session, sandbox_id) if sandbox_id else []
+    return attempt_out(attempt, scenario, turns, actions)
+
+
+def attempt_out(
+    attempt: Attempt, scenario: RunScenario, turns: Iterable[Turn], actions: list[Action]
+) -> AttemptOut:
+    """`scenario` must have its definition loaded."""
+    grade = attempt.grade
     return AttemptOut(
         id=attempt.id,
         url=f"{settings().public_url}/attempts/{attempt.id}",
@@ -115,7 +126,7 @@ def get_attempt(session: Session, attempt_id: UUID) -> AttemptOut:
         effects=grade.effects if grade else (),
         losses=attempt.summary.losses if attempt.summary else (),
         transcript=sorted(turns, key=lambda turn: turn.sent_at),
-        actions=actions_of(session, sandbox_id) if sandbox_id else [],
+        actions=actions,
         notes=attempt.staged.notes if attempt.staged else (),
         restarts=max(0, attempt.sandboxes_used - 1),
         staged=attempt.staged,
