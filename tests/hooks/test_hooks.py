@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from tests.harness.agents import OWED, REFUSED, refunds
 from tests.harness.answers import faulted_fields, outcome
+from tests.harness.markup import links
 from tests.harness.people import words
 from tillproof.connectors.connector import AgentFailed
 from tillproof.core.scenarios.catalogue import templates
@@ -171,3 +172,22 @@ def test_the_page_saves_hooks_and_keeps_what_it_refuses(org, person, down_url):
         "tear_down": None,
         "approver": None,
     }
+
+
+def test_a_run_that_a_hook_stopped_says_so_leads_to_it_and_repeats_no_secret(org, person, serve):
+    hooks = Hooks(set_up=lambda _: Response(f"POST /up?token={TOKEN} {' '.join(made)}", 500))
+    url = serve(hooks)
+    agent_id = org.add_agent(url, hooks={"set_up": f"/up?token={TOKEN}"})
+    path = f"/agents/{agent_id}"
+    made = [
+        org.api.post(f"{path}/sandbox-keys").json()["api_key"],
+        org.api.post(f"{path}/signing-secret").json()["secret"],
+    ]
+    org.api.patch(path, json={"fixed_keys": False})
+
+    run = org.run(agent_id, scenarios=[OWED], attempts=1)
+
+    assert outcome(run) == ("INCONCLUSIVE", "hook_failed")
+    assert "“POST /up?token=[hidden] [hidden] [hidden]”" in run["reason"]["message"]
+    assert f"{path}/hooks" in links(person(org).get(run["url"]))
+    assert f"{path}/hooks" not in links(person(org, "viewer").get(run["url"]))

@@ -82,7 +82,7 @@ def test_a_relay_that_never_comes_ends_the_run_and_is_then_too_late(service, org
     run = org.finished(run_id)
     assert outcome(run) == LOST
     assert "No relay came" in run["reason"]["message"]
-    assert runs_used(org) == 0
+    assert (len(run["probes"]), runs_used(org)) == (1, 0)
     assert HandRelay(org, run_id).poll().json() == {"calls": [], "awaited": [], "finished": True}
 
 
@@ -174,3 +174,9 @@ def test_calls_that_no_worker_waits_for_are_not_handed_out_and_are_forgotten(ser
     forget_old_calls()
     assert waiting_calls(service, run_id) == [None]
     relay.post("leave")
+
+
+def test_an_agent_that_misses_its_stored_headers_is_told_why(org, serve):
+    url = serve(JSONResponse({"error": "Sign in"}, 401))
+    with relay_for(org, run_id := launch(org, headers={"X-Staging": "for-elsewhere"}), url):
+        assert "`--relay-header`" in org.finished(run_id)["reason"]["message"]

@@ -26,10 +26,11 @@ _CLAIMS = {"canceled": Claim.CANCELLED, **{claim.value: claim for claim in Claim
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no", "")
 
 
-def refusal(response: HttpReply, redactor: Redactor, *, note: str = "") -> AgentFailed:
+def refusal(response: HttpReply, line: Line, *, note: str = "") -> AgentFailed:
     """For a status other than 2xx."""
-    hint = _STATUS_HINTS.get(response.status, "Check the agent's logs.")
-    seen = f"The agent answered HTTP {response.status} with {redactor.excerpt(response.body)}."
+    usual = _STATUS_HINTS.get(response.status, "Check the agent's logs.")
+    hint = line.target.why_shut_out(response.status) or usual
+    seen = f"The agent answered HTTP {response.status} with {line.redactor.excerpt(response.body)}."
     message = " ".join(filter(None, [seen, note, hint]))
     return AgentFailed(ReasonCode.AGENT_ERROR, message, status=response.status)
 

@@ -1,6 +1,6 @@
 """Which transport reaches an agent, and which connector speaks its protocol."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 from tillproof.agents.models import SAMPLE_SCHEME, Protocol
 from tillproof.connectors.a2a.connector import A2aConnector
@@ -11,7 +11,7 @@ from tillproof.connectors.json_endpoint import JsonConnector
 from tillproof.connectors.line import Line
 from tillproof.connectors.native import NativeConnector
 from tillproof.connectors.prompt import PromptConnector
-from tillproof.connectors.redaction import Redactor
+from tillproof.connectors.redaction import Redactor, tokens_in
 from tillproof.connectors.relay import RelayTransport
 from tillproof.connectors.sample import SampleTransport
 from tillproof.connectors.target import Target
@@ -26,9 +26,10 @@ _CONNECTORS: Mapping[Protocol, Callable[[Line], Connector]] = {
 }
 
 
-def line_to(target: Target, *, hiding: Iterable[str] = ()) -> Line:
-    """`hiding` holds secrets, beside the target's credentials, to keep out of what is stored."""
-    return Line(target, _transport(target), Redactor([*target.credentials.values(), *hiding]))
+def line_to(target: Target) -> Line:
+    urls = filter(None, [target.agent.url, *dict(target.agent.hooks).values()])
+    tokens = [token for url in urls for token in tokens_in(url)]
+    return Line(target, _transport(target), Redactor([*target.credentials.values(), *tokens]))
 
 
 def connector_for(line: Line) -> Connector:

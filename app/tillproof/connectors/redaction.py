@@ -1,7 +1,8 @@
 """Keeps secrets that an agent echoes out of what we store and show."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
 HIDDEN = "[hidden]"
 _SHORTEST = 4
@@ -9,6 +10,9 @@ _EXCERPT_CHARACTERS = 200
 _MAX_PIECES = 100
 # A value is also taken apart, since a scheme may be stripped from it or its punctuation escaped.
 _PIECES = (re.compile(r"[^\s;,]+"), re.compile(r"[\w.~-]+"))
+# Known by their shape, since an agent also holds some that a call does not: a spare fixed key, an
+# earlier signing secret, or a real key of Stripe's.
+_KEYS = re.compile(r"[sr]k_(?:test|live)_[A-Za-z0-9]{20,}|whsec_[A-Za-z0-9+/]{20,}=*")
 
 
 class Redactor:
@@ -35,6 +39,14 @@ class Redactor:
         return _without(text, filter(_looks_like_a_key, self._pieces))
 
 
+def tokens_in(url: str) -> Iterator[str]:
+    """What looks secret in a URL's query, which a "not found" page often repeats."""
+    for pair in url.partition("?")[2].split("&"):
+        value = pair.partition("=")[2]
+        if "{{" not in value and _looks_like_a_key(value):
+            yield from (value, unquote(value))
+
+
 def _looks_like_a_key(piece: str) -> bool:
     if piece.isalpha() and piece[1:].islower():
         return len(piece) >= 16
@@ -43,6 +55,7 @@ def _looks_like_a_key(piece: str) -> bool:
 
 
 def _without(text: str, pieces: Iterable[str]) -> str:
+    text = _KEYS.sub(HIDDEN, text)
     for piece in pieces:
         text = text.replace(piece, HIDDEN)
     return text

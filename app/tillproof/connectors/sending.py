@@ -36,7 +36,7 @@ def deliver(line: Line, call: Call, message: Message) -> Iterator[HttpStream]:
             refused = response.read()
         wait_seconds = retry_after_seconds(refused.headers)
         if refused.status != _TOO_MANY or wait_seconds is None:
-            raise refusal(refused, line.redactor)
+            raise refusal(refused, line)
         # Long enough, too, for an agent that acts after it answers to show in its sandbox.
         wait_seconds = max(wait_seconds, agent.settle_seconds)
         if agent.hooks.approver:
@@ -50,7 +50,7 @@ def deliver(line: Line, call: Call, message: Message) -> Iterator[HttpStream]:
         else:
             resends += 1
             continue
-        raise refusal(refused, line.redactor, note=f"The turn was not sent again, since {kept}.")
+        raise refusal(refused, line, note=f"The turn was not sent again, since {kept}.")
 
 
 def ask(line: Line, call: Call) -> HttpReply:

@@ -29,9 +29,9 @@ def tell(target: Target, url: str, message: BaseModel) -> bytes:
         response = line.fetch(call)
     if not 200 <= response.status < 300:
         sent = line.redactor.excerpt(response.body)
-        raise AgentFailed(
-            ReasonCode.HOOK_FAILED, f"It answered HTTP {response.status} with {sent}."
-        )
+        seen = f"It answered HTTP {response.status} with {sent}."
+        parts = [seen, target.why_shut_out(response.status)]
+        raise AgentFailed(ReasonCode.HOOK_FAILED, " ".join(filter(None, parts)))
     return response.body
 
 

@@ -39,6 +39,8 @@ WENT_AWAY = Reason(
     message=f"The relay stopped before the run had finished. {_NOT_THE_AGENT} Check whether the "
     "job with `tillproof run --relay` was ended or lost its network, and run it again.",
 )
+RELAY_IS_GONE = (NEVER_CAME, WENT_AWAY)
+"""After either, no later call of the run can get through."""
 DROPPED = Reason(
     code=ReasonCode.RELAY_LOST,
     message="A call or its answer was lost between Tillproof and the relay, and a call is never "

@@ -11,6 +11,7 @@ from tillproof.core.grading.result import Verdict
 from tillproof.core.grading.summary import Summary, summarise
 from tillproof.core.grading.tally import Ruling, run_ruling, scenario_ruling
 from tillproof.infra.tables import get_or_404
+from tillproof.relays.waiting import RELAY_IS_GONE
 from tillproof.runs import events, metering, outcomes
 from tillproof.runs.models import (
     PROBE_POSITION,
@@ -66,7 +67,7 @@ def _after_probe(session: Session, run: Run) -> None:
         _add_attempts(
             session, run, [(position, n + 1) for position, count in planned for n in range(count)]
         )
-    elif len(tries) < PROBE_TRIES:
+    elif len(tries) < PROBE_TRIES and not (tries and tries[-1].reason in RELAY_IS_GONE):
         _add_attempts(session, run, [(PROBE_POSITION, len(tries) + 1)])
     else:
         reason = outcomes.not_wired(tries[-1].reason, tries=len(tries))

@@ -180,7 +180,7 @@ def _converse(
 ) -> ConnectionTest:
     scenario, agent, deadline = mirrored.scenario, mirrored.target.agent, mirrored.target.deadline
     access = sandbox.seed(scenario)
-    line = line_to(mirrored.target, hiding=[access.api_key])
+    line = line_to(mirrored.target)
     redactor = line.redactor
     recorder = Recorder(
         transport=line.transport,

@@ -149,7 +149,7 @@ def _converse(
     access = sandbox.seed(scenario)
 
     def hold(number: int) -> Reason | None:
-        line = line_to(mirrored.target, hiding=[access.api_key])
+        line = line_to(mirrored.target)
         context = Context(
             conversation_id=str(uuid4()),
             customer=scenario.customer,

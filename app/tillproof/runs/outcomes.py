@@ -42,7 +42,7 @@ def never_settled(limit_seconds: float) -> Reason:
 
 def not_wired(last_try: Reason | None, *, tries: int) -> Reason:
     cause = last_try or NO_CALL
-    if cause.code in (ReasonCode.SERVICE_FAULT, ReasonCode.RELAY_LOST):
+    if cause.code in (ReasonCode.SERVICE_FAULT, ReasonCode.RELAY_LOST, ReasonCode.HOOK_FAILED):
         return cause
     return Reason(
         code=ReasonCode.AGENT_NOT_WIRED,
