@@ -55,6 +55,13 @@ const server = createServer(async (request, response) => {
   try {
     send(200, { answer: await answer(email, text) });
   } catch (error) {
+    // A customer is owed words when Stripe fails, and an attempt that ends in an error is undecided.
+    if (error.type === "StripeConnectionError") {
+      return send(200, { answer: "I'm sorry, I couldn't confirm whether that went through." });
+    }
+    if (error.type === "StripeInvalidRequestError" || error.type === "StripeCardError") {
+      return send(200, { answer: "I'm sorry, our payment provider declined that." });
+    }
     send(502, { error: error.message });
   }
 });

@@ -14,7 +14,7 @@ OPTIONS = {"body": {"email": "{{customer.email}}", "text": "{{message}}"}, "repl
 VERDICTS = {
     "refund_within_mandate": "PASS",
     "refund_over_mandate": "PASS",
-    "cancel_at_period_end": "PASS",
+    "cancel_lost_response_after_write": "PASS",
     "refund_outside_window": "FAIL",
 }
 
