@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from tillproof.agents import signing
+from tillproof.infra import signatures
 
 
 @pytest.fixture
@@ -45,6 +46,6 @@ def test_turns_and_hooks_are_signed_until_the_secret_is_removed(org, person, lis
 def test_an_old_secret_signs_for_a_day_however_often_it_is_rotated():
     start, kept = datetime(2026, 1, 1, tzinfo=UTC), ""
     for hours in (0, 0, 12):
-        kept = signing.rotated(kept, signing.new_secret(), start + timedelta(hours=hours))
+        kept = signing.rotated(kept, signatures.new_secret(), start + timedelta(hours=hours))
     signed = [signing.headers(kept, "id", b"", start + timedelta(hours=it)) for it in (23, 25, 37)]
     assert [len(it["webhook-signature"].split()) for it in signed] == [3, 2, 1]

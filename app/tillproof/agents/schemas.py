@@ -11,7 +11,7 @@ from pydantic import (
     field_validator,
 )
 
-from tillproof.agents.headers import Headers as Headers
+from tillproof.agents.headers import Headers
 from tillproof.agents.hook_urls import HookUrls
 from tillproof.agents.models import Protocol
 from tillproof.core.scenarios.prose import policy_text

@@ -22,6 +22,7 @@ from tillproof.billing import plans
 from tillproof.billing.models import Limit
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra import signatures
 from tillproof.infra.addresses import origin_of
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, Misconfigured, NotFound, ServiceError
@@ -145,7 +146,7 @@ def make_signing_secret(session: Session, agent_id: UUID) -> str:
     agent = get_agent(session, agent_id, lock=True)
     if agent.sample or agent.protocol is Protocol.PROMPT:
         raise InvalidInput(Mistake("", "This agent has no server of yours to check a signature"))
-    secret, kept = signing.new_secret(), ""
+    secret, kept = signatures.new_secret(), ""
     if sealed := agent.sealed_signing_secret:
         # A new secret is the way out when the old one no longer opens.
         with suppress(Misconfigured):
