@@ -14,10 +14,12 @@ PATIENCE_SECONDS = 120
 
 def eventually(probe, *, seconds=PATIENCE_SECONDS):
     """Poll until `probe` returns something true, and return that."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (found := probe()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.1)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"still waiting after {seconds} s"
+        # Less often as time goes on, since asking takes processor time from what is awaited.
+        time.sleep(min(0.1 + waited / 8, 0.5))
     return found
 
 

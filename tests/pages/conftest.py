@@ -4,18 +4,19 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+# The headless shell first, which needs a fraction of the processor time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 expect.set_options(timeout=30_000)
 
 
 # Playwright keeps an event loop in this thread, which must be gone before other tests start theirs.
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not (chromium := chromium or shutil.which("google-chrome")):
+    if not (chromium := next(filter(None, map(shutil.which, BROWSERS)), None)):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("the page tests need Chromium or Chrome on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture

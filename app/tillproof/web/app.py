@@ -90,6 +90,8 @@ def create_api(presence: Presence) -> FastAPI:
     app.openapi = partial(reference.describe, app)  # type: ignore[method-assign]
     app.state.presence = presence
     install_handlers(app)
+    # First, since routes are tried in order and each page asks for several of these.
+    app.mount("/static", StaticFiles(directory=assets.STATIC))
     api = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
     for feature in _APIS:
         api.include_router(feature.router)
@@ -102,7 +104,6 @@ def create_api(presence: Presence) -> FastAPI:
     app.include_router(api)
     app.include_router(pages)
     app.add_api_route("/healthz", _health, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=assets.STATIC))
     return app
 
 
