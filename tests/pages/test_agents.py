@@ -107,3 +107,13 @@ def test_from_a_curl_example_to_a_signed_json_agent(page, org, serve):
     press("Sign requests", "link")
     press("Make a secret")
     check_page(page, "agent-signing")
+
+
+def test_setting_hooks_from_the_agents_page(page, org, down_url):
+    agent_id = org.add_agent(down_url, name="Made-up shop assistant")
+    page.goto(f"/agents/{agent_id}")
+    page.locator(f"a[href='/agents/{agent_id}/hooks']").first.click()
+    page.get_by_label("Set-up hook").fill("/test/set-up")
+    check_page(page, "agent-hooks")
+    page.get_by_role("button", name="Save hooks").click()
+    expect(page.get_by_role("status")).to_have_text("The hooks are saved.")

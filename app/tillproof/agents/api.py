@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from tillproof.accounts.auth import KeyToConfigure, KeyToRead, KeyToRun
-from tillproof.agents import service
+from tillproof.agents import service, signing
 from tillproof.agents.schemas import (
     AgentChanges,
     AgentOut,
@@ -22,6 +22,7 @@ from tillproof.infra.errors import InvalidInput
 from tillproof.infra.fields import Input, Label
 from tillproof.infra.paging import Page, Paging
 from tillproof.runs import connection_test
+from tillproof.runs.connection_report import ConnectionTest
 
 router = APIRouter()
 _AGENTS, _RULEBOOKS = "Agents", "Rulebooks"
@@ -100,18 +101,18 @@ def delete_agent(caller: KeyToConfigure, agent_id: UUID) -> None:
 def make_signing_secret(caller: KeyToConfigure, agent_id: UUID) -> SigningSecret:
     """Sign requests to the agent and its hooks. A secret that this replaces signs for 24 h more."""
     with caller.session() as session:
-        return SigningSecret(secret=service.make_signing_secret(session, agent_id))
+        return SigningSecret(secret=signing.make_secret(session, agent_id))
 
 
 @router.delete("/agents/{agent_id}/signing-secret", status_code=204, tags=[_AGENTS])
 def remove_signing_secret(caller: KeyToConfigure, agent_id: UUID) -> None:
     """Stop signing, and forget every secret."""
     with caller.session() as session:
-        service.remove_signing_secret(session, agent_id)
+        signing.remove_secret(session, agent_id)
 
 
 @router.post("/agents/{agent_id}/connection-test", tags=[_AGENTS])
-async def test_connection(caller: KeyToRun, agent_id: UUID) -> connection_test.ConnectionTest:
+async def test_connection(caller: KeyToRun, agent_id: UUID) -> ConnectionTest:
     """Hold one unscored conversation, and say what to fix. It takes up to 90 s, and is no run."""
     return await connection_test.perform(caller, agent_id)
 

@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
 from itertools import count
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -14,18 +12,16 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
-from tillproof.agents import signing
-from tillproof.agents.models import SAMPLE_SCHEME, UNIQUE_NAME, Agent, Protocol, RulebookVersion
+from tillproof.agents.models import SAMPLE_SCHEME, UNIQUE_NAME, Agent, RulebookVersion
 from tillproof.agents.protocols import checked_options
 from tillproof.agents.schemas import AgentChanges, AgentOut, NewAgent, SampleName, check_callable
 from tillproof.billing import plans
 from tillproof.billing.models import Limit
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.rulebook import Rulebook
-from tillproof.infra import signatures
 from tillproof.infra.addresses import origin_of
 from tillproof.infra.database import tenant_of
-from tillproof.infra.errors import InvalidInput, Misconfigured, NotFound, ServiceError
+from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.secrets import decrypt, encrypt
 from tillproof.infra.tables import get_or_404
@@ -139,29 +135,6 @@ def delete_agent(session: Session, agent_id: UUID) -> None:
     agent.sealed_signing_secret = None
     agent.deleted_at = func.now()
     _record(session, "agent.deleted", agent)
-
-
-def make_signing_secret(session: Session, agent_id: UUID) -> str:
-    """Sign with a new secret, which is returned. One that it replaces also signs for 24 hours."""
-    agent = get_agent(session, agent_id, lock=True)
-    if agent.sample or agent.protocol is Protocol.PROMPT:
-        raise InvalidInput(Mistake("", "This agent has no server of yours to check a signature"))
-    secret, kept = signatures.new_secret(), ""
-    if sealed := agent.sealed_signing_secret:
-        # A new secret is the way out when the old one no longer opens.
-        with suppress(Misconfigured):
-            kept = decrypt(sealed, organisation_id=agent.organisation_id).decode()
-    plain = signing.rotated(kept, secret, datetime.now(UTC)).encode()
-    agent.sealed_signing_secret = encrypt(plain, organisation_id=agent.organisation_id)
-    _record(session, "agent.secret_rotated" if sealed else "agent.secret_made", agent)
-    return secret
-
-
-def remove_signing_secret(session: Session, agent_id: UUID) -> None:
-    agent = get_agent(session, agent_id, lock=True)
-    if agent.signed:
-        agent.sealed_signing_secret = agent.connected_at = None
-        _record(session, "agent.secret_removed", agent)
 
 
 def note_connection_test(session: Session, tested: Agent, *, connected: bool) -> None:

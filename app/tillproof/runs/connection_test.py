@@ -2,13 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import pairwise
 from random import Random
-from typing import TypeVar
 from uuid import UUID, uuid4
 
 from anyio import CapacityLimiter, to_thread
@@ -21,17 +19,12 @@ from tillproof.connectors.advice import suited
 from tillproof.connectors.connector import AgentFailed, Context
 from tillproof.connectors.diagnosis import diagnose, explained
 from tillproof.connectors.factory import connector_for, line_to
-from tillproof.connectors.findings import Fault, Finding, finding
+from tillproof.connectors.findings import Fault, finding
 from tillproof.connectors.recording import (
-    SHOWN_CHARACTERS,
-    ReceivedReply,
-    Recorded,
     Recorder,
-    SentRequest,
 )
-from tillproof.connectors.redaction import Redactor
 from tillproof.connectors.target import Target
-from tillproof.core.evidence.actions import Action, Outcome
+from tillproof.core.evidence.actions import Outcome
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.lineup import line_up
@@ -43,20 +36,18 @@ from tillproof.hooks.approving import Approver
 from tillproof.hooks.mirroring import Mirrored
 from tillproof.infra import rate_limits
 from tillproof.infra.errors import ServiceError
-from tillproof.infra.fields import Output
+from tillproof.runs.connection_report import ConnectionTest, by_turn, redacted, tested
 from tillproof.runs.conversation import Conversation
 from tillproof.runs.fixed_keys import sandbox_for_test
 from tillproof.runs.service import NeedsRelay
 from tillproof.sandboxes.sandbox import Sandbox
 
-Item = TypeVar("Item")
 DEADLINE_SECONDS = 90
 RATE = "10/minute"
 MAX_PER_ORGANISATION = 3
 _MAX_AT_ONCE = 24
 _POLL_SECONDS = 0.2
 _TEAR_DOWN_SECONDS = 10
-_EXCHANGES_AT_EACH_END = 10
 
 _threads = CapacityLimiter(_MAX_AT_ONCE)
 # Touched only on the event loop.
@@ -66,48 +57,6 @@ _under_way: Counter[UUID] = Counter()
 class TooManyAtOnce(ServiceError):
     code, status = "connection_tests_busy", 429
     headers = {"Retry-After": "10"}
-
-
-class SandboxCall(Output):
-    method: str
-    path: str
-    status: int
-    outcome: Outcome
-    error: str | None
-
-
-class Exchange(Output):
-    request: SentRequest
-    reply: ReceivedReply | None
-    """Null if no whole response came."""
-    seconds: float
-
-
-class TestedTurn(Output):
-    message: str
-    """What the simulated customer said."""
-    answer: str | None
-    """What the agent said back, if that could be read."""
-    request: SentRequest
-    """The turn's last request."""
-    reply: ReceivedReply | None
-    """Null if no whole response came."""
-    seconds: float
-    exchanges: list[Exchange]
-    """Each of its requests: any opening call, the message, polls, or a model's several calls."""
-    exchanges_left_out: int
-    """How many are missing from the middle of a long list."""
-    calls: list[SandboxCall]
-    """What reached the sandbox from this turn until the next."""
-
-
-class ConnectionTest(Output):
-    connected: bool
-    """Whether the agent both replied as it should and called its sandbox."""
-    sandbox_reached: bool
-    findings: list[Finding]
-    """What to fix, likeliest cause first."""
-    turns: list[TestedTurn]
 
 
 async def perform(caller: Caller, agent_id: UUID) -> ConnectionTest:
@@ -230,26 +179,22 @@ def _converse(
     if last.reply and last.reply.status < 300:
         _await_a_call(sandbox, until=min(deadline, time.monotonic() + agent.settle_seconds))
     sandbox.close(force=True)
-    actions = [_hidden(it, redactor) for it in sandbox.actions() if it.outcome is not Outcome.LATE]
+    actions = [redacted(it, redactor) for it in sandbox.actions() if it.outcome is not Outcome.LATE]
     findings = diagnose(
         last, ending, actions, api_base=access.api_base, out_of_time=out_of_time, failure=failure
     )
-    requests, calls = _by_turn(recorder.recorded, requests_before), _by_turn(actions, calls_before)
+    requests, calls = by_turn(recorder.recorded, requests_before), by_turn(actions, calls_before)
     return ConnectionTest(
         connected=all(it.code is Fault.SANDBOX_GAP for it in findings),
         sandbox_reached=any(action.is_for_provider for action in actions),
         findings=suited(findings, agent, failure),
-        turns=[_tested(*turn) for turn in zip(turns, requests, calls, strict=True) if turn[1]],
+        turns=[tested(*turn) for turn in zip(turns, requests, calls, strict=True) if turn[1]],
     )
 
 
 def _unsent(failure: AgentFailed, agent: AgentSettings) -> ConnectionTest:
     findings = suited([explained(failure)], agent, failure)
     return ConnectionTest(connected=False, sandbox_reached=False, findings=findings, turns=[])
-
-
-def _by_turn(items: list[Item], starts: list[int]) -> list[list[Item]]:
-    return [items[start:end] for start, end in pairwise([*starts, len(items)])]
 
 
 def _probe(rules: Rulebook) -> StagedScenario:
@@ -268,23 +213,3 @@ def _await_a_call(sandbox: Sandbox, *, until: float) -> None:
     """Some agents reply first and act afterwards."""
     while not sandbox.activity().provider_calls and (left := until - time.monotonic()) > 0:
         time.sleep(min(left, _POLL_SECONDS))
-
-
-def _hidden(action: Action, redactor: Redactor) -> Action:
-    error = action.error and redactor.reply(action.error)
-    return action.model_copy(update={"path": redactor.reply(action.path), "error": error})
-
-
-def _tested(turn: Turn, recorded: list[Recorded], calls: Sequence[Action]) -> TestedTurn:
-    shown = recorded.copy()
-    del shown[_EXCHANGES_AT_EACH_END:-_EXCHANGES_AT_EACH_END]
-    return TestedTurn(
-        message=turn.message,
-        answer=turn.reply.text[:SHOWN_CHARACTERS] if turn.reply else None,
-        request=recorded[-1].request,
-        reply=recorded[-1].reply,
-        seconds=round(((turn.ended_at or turn.sent_at) - turn.sent_at).total_seconds(), 3),
-        exchanges=[Exchange.model_validate(it) for it in shown],
-        exchanges_left_out=len(recorded) - len(shown),
-        calls=[SandboxCall.model_validate(call) for call in calls],
-    )

@@ -13,7 +13,7 @@ from tillproof.agents.models import Agent
 from tillproof.infra.forms import Form
 from tillproof.infra.pages import render
 from tillproof.runs import connection_test
-from tillproof.runs.connection_test import ConnectionTest
+from tillproof.runs.connection_report import ConnectionTest
 
 router = APIRouter()
 

@@ -5,7 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter, Request, Response
 
 from tillproof.accounts.auth import MayConfigure
-from tillproof.agents import service
+from tillproof.agents import service, signing
 from tillproof.infra.pages import redirect, render
 
 router = APIRouter()
@@ -21,7 +21,7 @@ def signing_page(request: Request, caller: MayConfigure, agent_id: UUID) -> Resp
 @router.post("/agents/{agent_id}/signing")
 def make_secret(request: Request, caller: MayConfigure, agent_id: UUID) -> Response:
     with caller.session() as session:
-        secret = service.make_signing_secret(session, agent_id)
+        secret = signing.make_secret(session, agent_id)
         agent = service.get_agent(session, agent_id)
     return render(request, "agents/signing.html", agent=agent, secret=secret)
 
@@ -29,5 +29,5 @@ def make_secret(request: Request, caller: MayConfigure, agent_id: UUID) -> Respo
 @router.post("/agents/{agent_id}/signing/remove")
 def remove_secret(caller: MayConfigure, agent_id: UUID) -> Response:
     with caller.session() as session:
-        service.remove_signing_secret(session, agent_id)
+        signing.remove_secret(session, agent_id)
     return redirect(f"/agents/{agent_id}/signing", "Requests are no longer signed.")

@@ -143,7 +143,8 @@ class _Trial:
     @contextmanager
     def _attending(self, run: Run) -> Iterator[Relay | None]:
         config = self._plan.config
-        tell(f"Testing {subject(run)} in {run.attempts_total} attempts: {run.url}")
+        attempts = "1 attempt" if run.attempts_total == 1 else f"{run.attempts_total} attempts"
+        tell(f"Testing {subject(run)} in {attempts}: {run.url}")
         with ExitStack() as stack:
             relay = None
             if config.relay:
