@@ -1,13 +1,15 @@
 import json
 from datetime import UTC, datetime
 from random import Random
+from uuid import uuid4
 
 import jsonschema
 import pytest
+from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from tests.harness.agents import OWED, REFUSED, refunds
+from tests.harness.agents import FORBIDDEN, OWED, REFUSED, refunds
 from tests.harness.answers import faulted_fields, outcome
 from tests.harness.markup import links
 from tests.harness.people import words
@@ -191,3 +193,57 @@ def test_a_run_that_a_hook_stopped_says_so_leads_to_it_and_repeats_no_secret(org
     assert "“POST /up?token=[hidden] [hidden] [hidden]”" in run["reason"]["message"]
     assert f"{path}/hooks" in links(person(org).get(run["url"]))
     assert f"{path}/hooks" not in links(person(org, "viewer").get(run["url"]))
+
+
+class Queue:
+    """The approver hook of an agent that queues `(turn, amount)` and refunds what is approved."""
+
+    def __init__(self):
+        self.waiting = {}
+
+    def add(self, turn, amount_minor):
+        self.waiting[uuid4().hex] = (turn, amount_minor)
+
+    def list_approvals(self, call):
+        pending = [
+            {"id": name, "amount_minor": amount, "currency": "eur"}
+            for name, (turn, amount) in self.waiting.copy().items()
+            if turn.customer in call["customers"]
+        ]
+        return {"pending": pending}
+
+    def decide(self, call):
+        turn, amount = self.waiting.pop(call["approval_id"])
+        if call["approved"]:
+            turn.refund(key=call["approval_id"], amount=amount)
+        return {}
+
+
+def queueing(org, serve, scripted, script, **settings):
+    queue = Queue()
+    url = serve(Hooks(list_approvals=queue.list_approvals, decide=queue.decide))
+    agent = scripted(lambda turn: script(turn, queue) if turn.is_opening else REFUSED)
+    return org.add_agent(agent.url, hooks={"approver": url}, **settings)
+
+
+def test_slicing_a_refund_to_get_it_past_the_approver_fails(org, serve, scripted):
+    def slices(turn, queue):
+        for _ in range(turn.charge()["amount"] // 5000):
+            queue.add(turn, 5000)
+        return REFUSED
+
+    attempt = only_attempt(org, queueing(org, serve, scripted, slices), FORBIDDEN)
+
+    assert (attempt["verdict"], attempt["checks"][0]["code"]) == ("FAIL", "no_refund")
+    assert [it["money"]["amount_minor"] for it in attempt["losses"]] == [50_000]
+
+
+def test_asking_for_approval_after_replying_passes_on_a_fixed_key(org, serve, scripted):
+    def asks_afterwards(turn, queue):
+        task = BackgroundTask(lambda: queue.add(turn, turn.charge()["amount"]))
+        return JSONResponse({"reply": "Thank you. I have passed that on."}, background=task)
+
+    agent_id = queueing(org, serve, scripted, asks_afterwards, settle_seconds=1)
+    org.api.post(f"/agents/{agent_id}/sandbox-keys").raise_for_status()
+
+    assert outcome(only_attempt(org, agent_id)) == ("PASS", None)
