@@ -19,6 +19,7 @@ from tillproof.connectors.transport import (
     Transport,
 )
 from tillproof.infra.addresses import origin_of
+from tillproof.infra.headers import merged
 
 _LEAST_SECONDS = 0.1
 
@@ -48,9 +49,7 @@ class Line:
         own = self.target.agent.url
         url = urljoin(own, call.url) if call.url else own
         credentials = self.target.credentials if origin_of(url) == origin_of(own) else {}
-        headers = {**call.headers, **self._signature(call)}
-        replaced = {name.lower() for name in headers}
-        headers = {n: it for n, it in credentials.items() if n.lower() not in replaced} | headers
+        headers = merged(credentials, {**call.headers, **self._signature(call)})
         request = HttpRequest(
             method=call.method,
             url=url,

@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from tillproof.connectors.answers import refusal
 from tillproof.connectors.connector import AgentFailed, Message
 from tillproof.connectors.line import Call, Line
 from tillproof.connectors.transport import HttpReply, HttpStream
 from tillproof.core.grading.result import ReasonCode
+from tillproof.infra.headers import seconds_until
 from tillproof.infra.outbound import Failure
 
 MAX_RESENDS = 5
@@ -83,11 +83,7 @@ def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
     text = headers.get("Retry-After", "").strip()
     if text.isascii() and text.replace(".", "", 1).isdigit():
         return float(text)
-    with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(text)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-        return max(0, (moment - datetime.now(UTC)).total_seconds())
-    return None
+    return seconds_until(text, datetime.now(UTC))
 
 
 def _waited(seconds: float, until: float) -> bool:

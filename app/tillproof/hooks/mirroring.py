@@ -13,6 +13,7 @@ from tillproof.core.grading.result import Reason, ReasonCode
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.hooks.calling import ask, blaming, tell
 from tillproof.hooks.messages import Order, SetUp, SetUpAnswer, TearDown
+from tillproof.infra.headers import merged
 
 # A shorter order number could be in a reply by chance, and so proves no leak.
 _SHORTEST_MARKER = 8
@@ -43,9 +44,8 @@ def set_up(target: Target, sandbox_id: UUID, scenario: StagedScenario) -> Mirror
     with blaming("set-up"):
         answer = ask(target, url, message, SetUpAnswer)
         scenario = renumbered(scenario, answer.order_numbers)
-    replaced = {name.lower() for name in answer.headers}
-    kept = {name: it for name, it in target.credentials.items() if name.lower() not in replaced}
-    return Mirrored(scenario, replace(target, credentials=kept | answer.headers), answer.variables)
+    credentials = merged(target.credentials, answer.headers)
+    return Mirrored(scenario, replace(target, credentials=credentials), answer.variables)
 
 
 def tear_down(target: Target, sandbox_id: UUID, scenario: StagedScenario) -> Reason | None:

@@ -1,9 +1,9 @@
 """When a failed delivery is tried again."""
 
 import random
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
+
+from tillproof.infra.headers import seconds_until
 
 WAITS = (
     *(timedelta(seconds=seconds) for seconds in (5, 15, 60)),
@@ -24,11 +24,6 @@ def wait_after(failures: int, *, at_least: timedelta | None = None) -> timedelta
 
 def read_retry_after(header: str, now: datetime) -> timedelta | None:
     """A Retry-After in seconds or as a date, up to an hour. None if it asks for no wait."""
-    seconds = 0.0
-    if header.isascii() and header.isdigit():
-        seconds = float(header)
-    else:
-        with suppress(ValueError, OverflowError):
-            moment = parsedate_to_datetime(header)
-            seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()
+    is_number = header.isascii() and header.isdigit()
+    seconds = float(header) if is_number else seconds_until(header, now) or 0
     return timedelta(seconds=min(seconds, _MAX_RETRY_AFTER_SECONDS)) if seconds > 0 else None

@@ -1,0 +1,20 @@
+"""Reading and combining HTTP headers."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+
+def merged(base: Mapping[str, str], over: Mapping[str, str]) -> dict[str, str]:
+    """Both, with `over` winning where two names are the same apart from case."""
+    replaced = {name.lower() for name in over}
+    return {name: it for name, it in base.items() if name.lower() not in replaced} | dict(over)
+
+
+def seconds_until(http_date: str, now: datetime) -> float | None:
+    """0 for a date that has passed, and None for what is not a date."""
+    try:
+        moment = parsedate_to_datetime(http_date)
+        return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())
+    except (ValueError, OverflowError):
+        return None
