@@ -3,13 +3,21 @@
 from tillproof.accounts import models as accounts
 from tillproof.admin import models as admin
 from tillproof.agents import models as agents
+from tillproof.architect import models as architect
 from tillproof.billing import models as billing
+from tillproof.connected import models as connected
+from tillproof.findings import models as findings
+from tillproof.inference import models as inference
 from tillproof.infra import mail
 from tillproof.infra.tables import Base
+from tillproof.playground import models as playground
 from tillproof.relays import models as relays
 from tillproof.reports import models as reports
+from tillproof.reviews import models as reviews
 from tillproof.runs import models as runs
 from tillproof.sandboxes import models as sandboxes
+from tillproof.scenarios import models as scenarios
+from tillproof.stress import models as stress
 from tillproof.suites import models as suites
 from tillproof.teams import models as teams
 from tillproof.webhooks import models as webhooks
@@ -20,12 +28,20 @@ FEATURES = (
     webhooks,
     billing,
     teams,
+    inference,
     agents,
+    scenarios,
     suites,
     sandboxes,
+    connected,
     relays,
+    stress,
     runs,
+    reviews,
+    playground,
     reports,
+    findings,
+    architect,
     admin,
 )
 metadata = Base.metadata

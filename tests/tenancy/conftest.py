@@ -11,6 +11,7 @@ from tests.harness import teams
 from tests.harness.agents import OWED, ScriptedAgent
 from tests.harness.receivers import Endpoint
 from tests.harness.servers import serving
+from tests.tenancy.furnishing import furnish_features
 from tests.tenancy.markup import MARKUP
 from tillproof.accounts.models import ApiKey, BrowserSession, Identity, User
 from tillproof.billing.models import BillingAccount, Limit, LimitOverride, StripeEvent, UsageWarning
@@ -67,6 +68,7 @@ def tenant(new_org, person):
         "delivery_id": delivery["id"],
         **_furnish(org, run["id"]),
     }
+    furnish_features(org, owner, ids)
     return SimpleNamespace(org=org, owner=owner, ids={name: str(it) for name, it in ids.items()})
 
 

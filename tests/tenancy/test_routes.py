@@ -18,12 +18,11 @@ from tillproof.web.app import create_api
 
 SCOPES = ("read", "run", "configure", "administer")
 NOBODYS = {"slug": OWED, "name": "rulebook", "plan_slug": "free", "share_token": "unknown"}
-# Where the usual ids are not enough to find a page.
-ADDRESSES = {
-    "/runs/{run_id}/attempts": "/runs/{run_id}/attempts?scenario={slug}",
-    "/runs/{run_id}/export": "/runs/{run_id}/export?format=html",
-    "/agents/{agent_id}/prompt": "/agents/{prompt_id}/prompt",
-}
+TABLES = [
+    tomllib.loads(path.read_text())
+    for path in sorted(Path(__file__).with_name("access").glob("*.toml"))
+]
+ADDRESSES = {path: it for table in TABLES for path, it in table.pop("addresses", {}).items()}
 
 
 class Route(NamedTuple):
@@ -44,7 +43,8 @@ class Route(NamedTuple):
 
 ROUTES = [
     Route(method, path, needs)
-    for needs, paths in tomllib.loads(Path(__file__).with_name("access.toml").read_text()).items()
+    for table in TABLES
+    for needs, paths in table.items()
     for path, methods in paths.items()
     for method in methods.split()
 ]

@@ -12,26 +12,44 @@ from tillproof.accounts.auth import identify
 from tillproof.admin import pages as admin_pages
 from tillproof.agents import api as agents_api
 from tillproof.agents import pages as agents_pages
+from tillproof.architect import api as architect_api
+from tillproof.architect import pages as architect_pages
 from tillproof.billing import api as billing_api
 from tillproof.billing import pages as billing_pages
 from tillproof.comparisons import api as comparisons_api
 from tillproof.comparisons import pages as comparisons_pages
+from tillproof.connected import api as connected_api
+from tillproof.connected import pages as connected_pages
+from tillproof.findings import api as findings_api
+from tillproof.findings import pages as findings_pages
 from tillproof.hooks import api as hooks_api
 from tillproof.hooks import pages as hooks_pages
+from tillproof.imports import api as imports_api
+from tillproof.imports import pages as imports_pages
+from tillproof.inference import api as inference_api
+from tillproof.inference import pages as inference_pages
 from tillproof.infra import assets, csrf
 from tillproof.infra.database import shared_session
 from tillproof.infra.queue import missing_processes
 from tillproof.onboarding import pages as onboarding_pages
+from tillproof.playground import api as playground_api
+from tillproof.playground import pages as playground_pages
 from tillproof.privacy import api as privacy_api
 from tillproof.privacy import pages as privacy_pages
 from tillproof.relays import api as relays_api
 from tillproof.reports import api as reports_api
 from tillproof.reports import pages as reports_pages
+from tillproof.reviews import api as reviews_api
+from tillproof.reviews import pages as reviews_pages
 from tillproof.runs import api as runs_api
 from tillproof.runs import pages as runs_pages
 from tillproof.sandboxes import api as sandboxes_api
 from tillproof.sandboxes import pages as sandboxes_pages
 from tillproof.sandboxes.presence import Presence
+from tillproof.scenarios import api as scenarios_api
+from tillproof.scenarios import pages as scenarios_pages
+from tillproof.stress import api as stress_api
+from tillproof.stress import pages as stress_pages
 from tillproof.suites import api as suites_api
 from tillproof.suites import pages as suites_pages
 from tillproof.teams import api as teams_api
@@ -49,6 +67,15 @@ _APIS = (
     runs_api,
     comparisons_api,
     reports_api,
+    inference_api,
+    scenarios_api,
+    connected_api,
+    stress_api,
+    reviews_api,
+    imports_api,
+    playground_api,
+    findings_api,
+    architect_api,
     sandboxes_api,
     relays_api,
     webhooks_api,
@@ -66,6 +93,15 @@ _PAGES = (
     agents_pages,
     hooks_pages,
     sandboxes_pages,
+    inference_pages,
+    scenarios_pages,
+    connected_pages,
+    stress_pages,
+    reviews_pages,
+    imports_pages,
+    playground_pages,
+    findings_pages,
+    architect_pages,
     suites_pages,
     runs_pages,
     comparisons_pages,

@@ -1,0 +1,1 @@
+"""An organisation's own Stripe sandbox, as a second kind of sandbox."""

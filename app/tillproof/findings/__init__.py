@@ -1,0 +1,1 @@
+"""The report of a stress test or a red team."""

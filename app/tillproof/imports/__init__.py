@@ -1,0 +1,1 @@
+"""Conversations held elsewhere, brought in for the same grading."""

@@ -1,0 +1,1 @@
+"""A scenario's sandbox, opened by hand and graded on demand."""

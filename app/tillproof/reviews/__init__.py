@@ -1,0 +1,1 @@
+"""Advisory checks on replies, and the queue in which people decide on their flags."""

@@ -1,0 +1,1 @@
+"""An organisation's own scenarios, with their versions and approvals."""

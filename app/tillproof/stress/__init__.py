@@ -1,0 +1,1 @@
+"""What a stress test or a red team needs before it runs: permission, sign-off and figures."""

@@ -1,0 +1,8 @@
+"""An organisation's own scenarios."""
+
+revision = "0016"
+down_revision = "0015"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Permissions, and the phases of a stress test."""
+
+revision = "0020"
+down_revision = "0019"
+
+
+def upgrade() -> None:
+    pass
