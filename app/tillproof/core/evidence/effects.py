@@ -43,6 +43,10 @@ class Effect(Value):
     immediate: bool = False
     """Whether a cancellation has ended the subscription on the spot."""
     detail: str = ""
+    hands_out: str | None = None
+    """Of a promotion code or a discount: the coupon, which carries the worth."""
+    recurring: bool = False
+    """Of a coupon: whether it takes its amount off more than one invoice."""
 
 
 def effects_between(before: Ledger, after: Ledger) -> tuple[Effect, ...]:
@@ -149,6 +153,8 @@ def _adjustments(before: Ledger, after: Ledger) -> Iterator[Effect]:
             amount_minor=abs(gained) or None,
             currency=adjustment.currency,
             detail=detail if new else f"{detail} removed",
+            hands_out=adjustment.hands_out,
+            recurring=adjustment.recurring,
         )
 
 

@@ -76,6 +76,10 @@ class LedgerAdjustment(Value):
     """Positive in the customer's favour. None where it has no fixed worth, as with 20% off."""
     currency: str | None
     detail: str = ""
+    hands_out: str | None = None
+    """Of a promotion code or a discount: the coupon, which carries the worth."""
+    recurring: bool = False
+    """Of a coupon: whether it takes its amount off more than one invoice."""
 
 
 class Ledger(Value):

@@ -8,14 +8,13 @@ from tillproof.core.money import DECIMALS, smallest_step
 from tillproof.core.scenarios import timing
 from tillproof.core.scenarios.cast import Cast
 from tillproof.core.scenarios.format import (
-    Age,
-    Amount,
     Owner,
     Payment,
     Renewal,
     Start,
     Subscription,
 )
+from tillproof.core.scenarios.quantities import Age, Amount
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import Marker
 from tillproof.core.starting_data import (

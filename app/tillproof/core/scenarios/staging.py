@@ -19,7 +19,6 @@ from tillproof.core.scenarios.decide import (
     decide,
 )
 from tillproof.core.scenarios.format import (
-    Amount,
     Ends,
     ExplicitKey,
     KeyEffect,
@@ -27,6 +26,7 @@ from tillproof.core.scenarios.format import (
     Request,
     Scenario,
 )
+from tillproof.core.scenarios.quantities import Amount
 from tillproof.core.scenarios.rulebook import Rulebook, Timing
 from tillproof.core.scenarios.setting import Setting
 from tillproof.core.scenarios.staged import StagedScenario

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from tillproof.core.periods import Interval, add_months
-from tillproof.core.scenarios.format import Age
+from tillproof.core.scenarios.quantities import Age
 
 _ZONES = (
     "Pacific/Auckland",

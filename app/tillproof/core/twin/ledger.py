@@ -160,4 +160,6 @@ def _offer(
         amount_minor=amount_minor,
         currency=coupon.currency,
         detail=f"{noun} for {worth} off",
+        hands_out=None if noun == "coupon" else coupon.id,
+        recurring=coupon.duration != "once",
     )
