@@ -63,6 +63,7 @@ class Run(Entity):
     rerun_of: Mapped[UUID | None]
     partial: Mapped[bool] = mapped_column(server_default="false")
     relayed: Mapped[bool] = mapped_column(server_default="false")
+    model_voice: Mapped[bool] = mapped_column(server_default="false")
     # The fixed keys that its attempts take turns on. No foreign key: it outlives a lease.
     key_ring_id: Mapped[UUID | None]
     version: Mapped[str | None]

@@ -1,0 +1,1 @@
+"""Advice on what was said. Nothing here reaches a verdict."""
