@@ -1,48 +1,73 @@
 """Reading the YAML and JSON files that people write: rulebooks and scenarios."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
+from tillproof.core.mistakes import InvalidDocument, Mistake, Path, dotted
+from tillproof.core.parsing import Document, parse
+from tillproof.core.spelling import nearest_field, respell
+
+__all__ = [
+    "InvalidDocument",
+    "Mistake",
+    "json_schema",
+    "load_document",
+    "located",
+    "mistake_from",
+    "validated",
+]
+
 Model = TypeVar("Model", bound=BaseModel)
-Path = tuple[str | int, ...]
 
-_MAX_DEPTH = 20
-_PLAIN_VALUES = {"~": None, "null": None, "true": True, "false": False}
-_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
-
-
-@dataclass(frozen=True)
-class Mistake:
-    field: str
-    message: str
-    line: int | None = None
-
-    def __str__(self) -> str:
-        where = [f"line {self.line}"] if self.line else []
-        return ": ".join([*where, *filter(None, [self.field]), self.message])
-
-
-class InvalidDocument(ValueError):
-    def __init__(self, *mistakes: Mistake) -> None:
-        super().__init__("; ".join(map(str, mistakes)))
-        self.mistakes = mistakes
+MOST_MISTAKES = 50
+_NAMES_ITS_FIELD = re.compile(r"(?P<field>[a-z_]+(?:\.\w+)*): (?P<message>.+)", re.DOTALL)
+_PLAINER = {
+    "missing": "This field is required",
+    "model_type": "This must hold `name: value` fields",
+    "dict_type": "This must hold `name: value` fields",
+    "tuple_type": "This must be a list: start each item with a dash",
+    "string_type": "This must be text; put it in quotes",
+    "int_type": "This must be a whole number, such as 14",
+}
+_NAME_RULE = "Use letters, digits and underscores, and start with a letter"
 
 
 def load_document(model: type[Model], data: bytes) -> Model:
     """Read a YAML or JSON file into `model`, or raise InvalidDocument with lines and fields."""
-    lines: dict[Path, int] = {}
-    content = _parse(_decode(data), lines)
+    documents = parse(data)
+    if len(documents) > 1:
+        message = "A second document starts here; the file must hold one"
+        raise InvalidDocument(Mistake("", message, documents[1].lines[()]))
+    if not documents or not isinstance(documents[0].content, dict):
+        raise InvalidDocument(Mistake("", "The file must hold `name: value` fields"))
+    return validated(model, respell(model, documents[0]))
+
+
+def validated(model: type[Model], document: Document, *, context: object = None) -> Model:
+    """A respelt document as `model`. Raises InvalidDocument, with one mistake for each field."""
     try:
-        return model.model_validate(content)
+        return model.model_validate(document.content, context=context)
     except ValidationError as error:
-        raise InvalidDocument(*(mistake_from(e, lines) for e in error.errors())) from None
+        found: dict[str, Mistake] = {}
+        for problem in error.errors()[:MOST_MISTAKES]:
+            mistake = _restated(problem, model, document.content)
+            found.setdefault(mistake.field, mistake)
+        raise InvalidDocument(*located(found.values(), document)) from None
+
+
+def located(mistakes: Iterable[Mistake], document: Document) -> list[Mistake]:
+    """Give each mistake the line of its field, or else of the nearest thing around it."""
+    lines = {dotted(path): line for path, line in document.lines.items()}
+
+    def line_of(field: str) -> int | None:
+        while field and field not in lines:
+            field = field.rpartition(".")[0]
+        return lines.get(field)
+
+    return [Mistake(it.field, it.message, it.line or line_of(it.field)) for it in mistakes]
 
 
 def json_schema(model: type[BaseModel]) -> dict[str, Any]:
@@ -50,84 +75,33 @@ def json_schema(model: type[BaseModel]) -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
 
 
-def mistake_from(error: Mapping[str, Any], lines: Mapping[Path, int] | None = None) -> Mistake:
+def mistake_from(error: Mapping[str, Any]) -> Mistake:
     """Restate one of pydantic's errors, without the value, which may be a secret."""
-    path: Path = tuple(error["loc"])
-    prefixes = (path[:length] for length in range(len(path), 0, -1))
-    line = next((lines[prefix] for prefix in prefixes if lines and prefix in lines), None)
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
         message = "There is no such field; check the spelling"
-    return Mistake(_dotted(path), message, line)
+    return Mistake(dotted(error["loc"]), message)
 
 
-def _dotted(path: Sequence[str | int]) -> str:
-    return ".".join(map(str, path))
+def _restated(error: Mapping[str, Any], model: type[BaseModel], content: Any) -> Mistake:
+    path = error["loc"] if error["type"] == "missing" else _written_part(error["loc"], content)
+    message = _PLAINER.get(error["type"]) or mistake_from(error).message
+    if error["type"] == "string_pattern_mismatch" and "a-z0-9_" in message:
+        message = _NAME_RULE
+    if error["type"] == "extra_forbidden" and (meant := nearest_field(model, path)):
+        message = f"There is no such field; did you mean {meant}?"
+    # A rule that spans fields is reported on the whole model, and names its field in its text.
+    named = _NAMES_ITS_FIELD.fullmatch(message)
+    if named and not path and named["field"].split(".")[0] in model.model_fields:
+        return Mistake(named["field"], named["message"])
+    return Mistake(dotted(path), message)
 
 
-def _decode(data: bytes) -> str:
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidDocument(
-            Mistake("", "The file is not UTF-8; save it as UTF-8", line)
-        ) from None
-
-
-def _parse(text: str, lines: dict[Path, int]) -> Any:
-    if text.lstrip().startswith("{"):
-        # JSON is YAML, except that it may be indented with tabs.
-        text = text.replace("\t", " ")
-    # The parser's time grows with the square of the nesting, so it is not left to find out.
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
-    if max(depths, default=0) > 2 * _MAX_DEPTH:
-        raise InvalidDocument(Mistake("", "The file is nested too deeply"))
-    try:
-        root = yaml.compose(text, Loader=yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InvalidDocument(Mistake("", f"Not YAML or JSON: {error.problem}", line)) from None
-    except (yaml.YAMLError, RecursionError, ValueError):
-        raise InvalidDocument(Mistake("", "The file is not YAML or JSON")) from None
-    if not isinstance(root, yaml.MappingNode):
-        raise InvalidDocument(Mistake("", "The file must hold `name: value` fields"))
-    return _value(root, (), lines, set())
-
-
-def _value(node: yaml.Node, path: Path, lines: dict[Path, int], seen: set[int]) -> Any:
-    line = lines.setdefault(path, node.start_mark.line + 1)
-    if isinstance(node, yaml.ScalarNode):
-        if not (node.value or node.style):
-            # YAML reads a blank as null, which here would mean "no limit".
-            message = "The value is missing; fill it in, remove the field, or write null"
-            raise InvalidDocument(Mistake(_dotted(path), message, line))
-        return _scalar(node)
-    if id(node) in seen or len(path) > _MAX_DEPTH:
-        message = "Aliases and very deep nesting are not supported; write the value out"
-        raise InvalidDocument(Mistake(_dotted(path), message, line))
-    seen.add(id(node))
-    if isinstance(node, yaml.SequenceNode):
-        return [_value(item, (*path, n), lines, seen) for n, item in enumerate(node.value)]
-    fields: dict[str, Any] = {}
-    for key, item in node.value:
-        line = key.start_mark.line + 1
-        if not isinstance(key, yaml.ScalarNode):
-            raise InvalidDocument(Mistake(_dotted(path), "A field's name must be text", line))
-        inner = (*path, key.value)
-        if key.value in fields:
-            raise InvalidDocument(Mistake(_dotted(inner), "This field is given twice", line))
-        lines[inner] = line
-        fields[key.value] = _value(item, inner, lines, seen)
-    return fields
-
-
-def _scalar(node: yaml.ScalarNode) -> Any:
-    # YAML's own guesses would read the limit `5.000` as 5 and `014` days as 12, so anything
-    # but a plain integer stays text for its field to interpret.
-    text: str = node.value
-    if node.style:
-        return text
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    return _PLAIN_VALUES.get(text.lower(), text)
+def _written_part(path: Path, content: Any) -> Path:
+    """Pydantic's path, without the labels that it adds for the members of a union."""
+    for depth, step in enumerate(path):
+        try:
+            content = content[step]
+        except (LookupError, TypeError):
+            return path[:depth]
+    return path

@@ -1,6 +1,7 @@
 """Money is an integer of minor units with a lower-case currency code, as Stripe has it."""
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Annotated
 
@@ -35,6 +36,7 @@ _SIGNS_ALSO_TYPED = {
 # The dash of "50,-", a round amount in much of Europe, and the stop of "Fr." or "kr.".
 _IDLE_MARKS = re.compile(r"(?<=\d)[.,][-\u2013\u2014]{1,2}(?!\d)|(?:(?<=[fk]r)|(?<=\brs))\.")
 _DOLLARS = frozenset({"aud", "cad", "hkd", "mxn", "nzd", "sgd"})
+_LONGEST_AMOUNT = 100
 _TYPED = re.compile(r"(?P<before>[^\d.,-]*)(?P<number>\d(?:[\d.,' ]*\d)?)(?P<after>[^\d.,-]*)")
 _GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}(?:(?P=mark)\d{3})*")
 
@@ -80,15 +82,55 @@ def parse_money(text: str, currency: str) -> int:
     unreadable = ValueError(
         f"{text!r} is not an amount in {currency.upper()}; write it as {example}"
     )
-    plain = _IDLE_MARKS.sub("", text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    typed = _TYPED.fullmatch(" ".join(plain.split()))
-    if not typed or not {typed["before"].strip(), typed["after"].strip()} <= _signs(currency):
+    typed = _typed(text)
+    if not typed or not _signs_in(typed) <= _signs(currency):
         raise unreadable
     whole, fraction = _split_number(typed["number"], currency)
     places = DECIMALS[currency]
     if not _GROUPED.fullmatch(whole) or len(fraction.rstrip("0")) > places:
         raise unreadable
     return int(re.sub(r"\D", "", whole) + fraction.ljust(places, "0")[:places])
+
+
+def read_money(text: str, *, likely: Collection[str] = ()) -> Money:
+    """Read an amount that names its own currency (`€50`, `50,00 EUR`).
+
+    A sign that currencies share, such as `$`, means the one among `likely`, or else the best
+    known. Raises ValueError, with the fix.
+    """
+    example = next(iter(likely), "eur").upper()
+    if not (typed := _typed(text)):
+        raise ValueError(f"{text[:60]!r} is not an amount; write it as {example} 50")
+    signs, number = _signs_in(typed), typed["number"]
+    if not signs:
+        raise ValueError(f"{number} has no currency; write it as {example} {number}")
+    fitting = [code for code in DECIMALS if signs <= _signs(code)]
+    meant = (
+        [code for code in fitting if code in likely]
+        or [code for code in fitting if code in _SYMBOLS]
+        or fitting
+    )
+    if len(meant) != 1:
+        codes = " or ".join(code.upper() for code in meant)
+        doubt = f"could be {codes}" if meant else "is in no currency that Stripe takes"
+        code = meant[0].upper() if meant else example
+        raise ValueError(f"{text!r} {doubt}; write it with a code, as in {code} {number}")
+    return Money(amount_minor=parse_money(text, meant[0]), currency=meant[0])
+
+
+def write_money(amount_minor: int, currency: str) -> str:
+    """Write an amount for a file, so that it reads back the same anywhere: `EUR 1250.00`."""
+    places = DECIMALS[currency]
+    return f"{currency.upper()} {Decimal(amount_minor).scaleb(-places):.{places}f}"
+
+
+def _typed(text: str) -> re.Match[str] | None:
+    plain = _IDLE_MARKS.sub("", text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return _TYPED.fullmatch(" ".join(plain.split())) if len(text) <= _LONGEST_AMOUNT else None
+
+
+def _signs_in(typed: re.Match[str]) -> set[str]:
+    return {typed["before"].strip(), typed["after"].strip()} - {""}
 
 
 def _signs(currency: str) -> set[str]:
