@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from tillproof.cli.local import stop_deferred
 
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+
 
 @contextmanager
 def loading() -> Iterator[None]:
@@ -20,4 +22,6 @@ def loading() -> Iterator[None]:
             yield
     finally:
         gc.freeze()
+        # By default one request sets off several collections, which find next to nothing.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()

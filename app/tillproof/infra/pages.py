@@ -92,6 +92,8 @@ def _notice(request: Request) -> str | None:
 def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(assets.TEMPLATES),
+        # Or each page would ask the disk about every template that it is made of.
+        auto_reload=False,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

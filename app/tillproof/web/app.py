@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import text
@@ -128,17 +128,13 @@ def create_api(presence: Presence) -> FastAPI:
     install_handlers(app)
     # First, since routes are tried in order and each page asks for several of these.
     app.mount("/static", StaticFiles(directory=assets.STATIC))
-    api = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
+    # Straight into the app: each further level of routers is matched once more for every request.
     for feature in _APIS:
-        api.include_router(feature.router)
+        app.include_router(feature.router, prefix="/api/v1", responses={"4XX": {"model": Problem}})
     # Here rather than on each page, so that no form can be left unguarded.
-    pages = APIRouter(
-        include_in_schema=False, dependencies=[Depends(identify), Depends(csrf.require_token)]
-    )
+    guards = [Depends(identify), Depends(csrf.require_token)]
     for feature in _PAGES:
-        pages.include_router(feature.router)
-    app.include_router(api)
-    app.include_router(pages)
+        app.include_router(feature.router, include_in_schema=False, dependencies=guards)
     app.add_api_route("/healthz", _health, include_in_schema=False)
     return app
 
