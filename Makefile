@@ -15,7 +15,7 @@ setup: python ## Build .venv with the development tools; the other targets do so
 	@"$(PYTHON)" scripts/build_venv.py --dev
 
 test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: setup ## Check formatting, lint, types, import rules and migration drift
 	$(BIN)/ruff format --check .

@@ -1,5 +1,6 @@
 """One real service for the whole test run: Postgres, Redis, web, worker and scheduler."""
 
+import gc
 import os
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -9,23 +10,46 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.harness.agents import ScriptedAgent, by_hand
+from tests.harness.forks import Fork, forked_stack
 from tests.harness.mail import smtp_server
 from tests.harness.people import Person, join, new_email
-from tests.harness.servers import serving, unanswered_url, web_process
-from tests.harness.service import Org
+from tests.harness.servers import serving, unanswered_url, wait_for, web_process
+from tests.harness.service import Org, superuser_connection
 from tillproof.accounts.service import NewOrganisation
 from tillproof.cli.administration import found_organisation, using
 from tillproof.cli.local import DataDir, free_port
-from tillproof.cli.stack import local_stack
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
+
+LONGEST = ("cli/", "recovery/", "verdicts/", "tenancy/", "launcher/", "pages/", "tools/", "runs/")
 
 
 def pytest_configure():
     # A developer's own settings must never point the tests at their database.
     for name in [name for name in os.environ if name.startswith("TILLPROOF_")]:
         del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    # What is collected lives to the end, so the garbage collector need never walk it.
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no worker is left alone with one at the end."""
+
+    def place(item):
+        found = (n for n, path in enumerate(LONGEST) if item.nodeid.startswith(f"tests/{path}"))
+        return next(found, len(LONGEST))
+
+    items.sort(key=place)
 
 
 @pytest.fixture(scope="session")
@@ -42,8 +66,15 @@ def service(tmp_path_factory, mailbox):
         patch.setenv("TILLPROOF_SMTP_URL", mailbox.url)
         # Every test comes from the one address.
         patch.setenv("TILLPROOF_SIGN_IN_TRIES_PER_HOUR", "100000")
-        stack = stop.enter_context(local_stack(data_dir, port=free_port()))
-        stack.start_service()
+        stack = stop.enter_context(forked_stack(data_dir, port=free_port()))
+        with superuser_connection(stack) as database:
+            # Nothing crashes this Postgres, so no commit need wait for the disk.
+            database.execute("ALTER DATABASE tillproof SET synchronous_commit = off")
+        # Not forked, or one that forgot an import would find it done by the web's modules.
+        stack.start("worker", "worker")
+        stack.start("scheduler", "scheduler")
+        web = Fork(stack, "web", "web", "--port", stack.port)
+        wait_for(f"{stack.url}/static/mark.svg", web)
         stack.wait_until_healthy()
         stop.enter_context(using(stack.environment))
         patch.undo()

@@ -6,6 +6,14 @@ from pathlib import Path
 from axe_playwright_python.sync_playwright import Axe
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+_AXE = Axe().axe_script
+# Sifted in the browser, since axe's whole report takes as long to carry over as to make.
+_SERIOUS_FINDINGS = """async () => {
+  const { violations } = await axe.run({ resultTypes: ["violations"], selectors: false });
+  return violations
+    .filter(it => ["serious", "critical"].includes(it.impact))
+    .map(it => [it.id, it.nodes.slice(0, 3).map(node => node.html.slice(0, 200))]);
+}"""
 
 
 def fits_a_phone(page):
@@ -15,13 +23,15 @@ def fits_a_phone(page):
     return fits
 
 
+def provide_axe(context):
+    """Spare each `serious_findings` the sending and compiling of half a megabyte of script."""
+    context.add_init_script(f"window.loadAxe = () => {{ {_AXE}\n }}")
+
+
 def serious_findings(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-    return [
-        (it["id"], [node["html"][:200] for node in it["nodes"][:3]])
-        for it in found
-        if it["impact"] in ("serious", "critical")
-    ]
+    if not page.evaluate("window.axe || window.loadAxe?.(), 'axe' in window"):
+        page.evaluate(_AXE)
+    return [tuple(it) for it in page.evaluate(_SERIOUS_FINDINGS)]
 
 
 def check_page(page, name):

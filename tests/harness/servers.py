@@ -1,16 +1,41 @@
 """Servers that a test starts beside the service."""
 
-import os
+import asyncio
 import socket
-import subprocess
-import sys
 import threading
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 
+import httpx
 import uvicorn
 
+from tests.harness.forks import Fork
 from tests.harness.service import eventually
 from tillproof.cli.local import free_port
+
+
+class _PromptServer(uvicorn.Server):
+    """Stops when asked. Uvicorn takes up to 0.2 s over it, and the tests stop hundreds."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.asked_to_stop = Future()
+
+    async def main_loop(self):
+        await self.on_tick(0)
+        await asyncio.wrap_future(self.asked_to_stop)
+
+    async def shutdown(self, sockets=None):
+        if self.server_state.tasks:
+            await super().shutdown(sockets)
+            return
+        for server in self.servers:
+            server.close()
+        # A connection that has only just been accepted takes a few turns of the loop to show.
+        await asyncio.sleep(0.002)
+        for connection in list(self.server_state.connections):
+            connection.transport.close()
+        await asyncio.sleep(0.002)
 
 
 @contextmanager
@@ -19,7 +44,7 @@ def serving(app):
     config = uvicorn.Config(
         app, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=1
     )
-    server = uvicorn.Server(config)
+    server = _PromptServer(config)
     with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -28,8 +53,7 @@ def serving(app):
             # The socket is listening already, so an early call waits for the server.
             yield url
         finally:
-            eventually(lambda: server.started, seconds=10)
-            server.should_exit = True
+            server.asked_to_stop.set_result(None)
             thread.join()
 
 
@@ -45,16 +69,21 @@ def unanswered_url():
 def web_process(stack, **settings):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    changed = {f"TILLPROOF_{name}": it for name, it in {"PUBLIC_URL": url, **settings}.items()}
-    command = [sys.executable, "-P", "-m", "tillproof", "web", "--port", str(port)]
-    with (
-        (stack.data_dir.logs / f"web-{port}.log").open("wb") as log,
-        subprocess.Popen(
-            command, env=os.environ | stack.environment | changed, stdout=log, stderr=log
-        ) as process,
-    ):
-        try:
-            stack.wait_for(f"{url}/static/mark.svg", what="a second web process")
-            yield url
-        finally:
-            process.terminate()
+    web = Fork(stack, f"web-{port}", "web", "--port", port, **{"PUBLIC_URL": url, **settings})
+    try:
+        wait_for(f"{url}/static/mark.svg", web)
+        yield url
+    finally:
+        web.stop()
+
+
+def wait_for(url, *forks):
+    """Until `url` answers with a success. Fails with its log if one of `forks` exits first."""
+
+    def answers():
+        for fork in forks:
+            fork.check()
+        with suppress(httpx.TransportError):
+            return httpx.get(url, trust_env=False, verify=False).is_success
+
+    eventually(answers)

@@ -58,6 +58,8 @@ class Org:
             base_url=f"{url}/api/v1",
             headers={"Authorization": f"Bearer {api_key}"},
             trust_env=False,
+            # Only ever plain HTTP, and loading certificates is most of what a client costs.
+            verify=False,
             timeout=30,
         )
         self._numbers = itertools.count(1)

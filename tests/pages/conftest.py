@@ -1,22 +1,42 @@
+import asyncio
 import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.harness.looks import provide_axe
+
 # The headless shell first, which needs a fraction of the processor time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+# Fewer processes, and no compiling that a short visit never earns back.
+FLAGS = (
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--in-process-gpu",
+    "--js-flags=--no-maglev --no-opt --no-flush-bytecode --min-semi-space-size=32",
+)
 expect.set_options(timeout=30_000)
 
 
-# Playwright keeps an event loop in this thread, which must be gone before other tests start theirs.
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def _launched():
     if not (chromium := next(filter(None, map(shutil.which, BROWSERS)), None)):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("the page tests need Chromium or Chrome on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        loop = asyncio.get_running_loop()
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS), loop
+        asyncio._set_running_loop(loop)
+
+
+@pytest.fixture(scope="module")
+def browser(_launched):
+    # Playwright parks an event loop in this thread, which must not keep other tests from theirs.
+    browser, loop = _launched
+    asyncio._set_running_loop(loop)
+    yield browser
+    asyncio._set_running_loop(None)
 
 
 @pytest.fixture
@@ -31,6 +51,7 @@ def visitor(browser, service):
             errors.append(message.text)
 
     with browser.new_context(base_url=service.url) as context:
+        provide_axe(context)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", note)

@@ -3,16 +3,17 @@
 import json
 import os
 import signal
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from uuid import UUID
 
 import httpx
 import pytest
 
+from tests.harness.forks import Fork, forked_stack
+from tests.harness.servers import wait_for
 from tests.harness.service import Org
-from tillproof.cli.local import DataDir, LaunchError, free_port
-from tillproof.cli.stack import local_stack
+from tillproof.cli.local import DataDir, free_port
 
 SETTINGS = {"TILLPROOF_LEASE_SECONDS": "3", "TILLPROOF_WORKER_THREADS": "4"}
 
@@ -24,13 +25,10 @@ class Processes:
 
     def start(self, name):
         arguments = ["--port", str(self.stack.port)] if name == "web" else []
-        self._children[name] = self.stack.start(name, name, *arguments)
+        self._children[name] = Fork(self.stack, name, name, *arguments)
 
     def kill(self, name):
-        child = self._children.pop(name)
-        child.kill()
-        with suppress(LaunchError):
-            self.stack.supervisor.finish(child, timeout_seconds=10)
+        self._children.pop(name).kill()
 
     @contextmanager
     def paused(self, name):
@@ -45,7 +43,7 @@ class Processes:
         for name in ("web", "worker", "scheduler"):
             if name not in self._children:
                 self.start(name)
-        self.stack.wait_until_healthy()
+        wait_for(f"{self.stack.url}/healthz", *self._children.values())
 
     def log(self, name):
         return self._children[name].log.read_text()
@@ -56,7 +54,7 @@ class Processes:
 
 @pytest.fixture(scope="package")
 def _processes(tmp_path_factory):
-    with local_stack(DataDir(tmp_path_factory.mktemp("recovery")), port=free_port()) as stack:
+    with forked_stack(DataDir(tmp_path_factory.mktemp("recovery")), port=free_port()) as stack:
         yield Processes(replace(stack, environment={**stack.environment, **SETTINGS}))
 
 
@@ -71,9 +69,8 @@ def _orgs(_processes):
     # By the command, since this process's own settings belong to the shared service.
     stack, orgs = _processes.stack, []
     command = ("admin", "create-org", "Made-up Ltd", "--owner", "owner@example.com")
-    for child in [stack.start(name, *command) for name in ("org", "outsider")]:
-        stack.supervisor.finish(child, timeout_seconds=90)
-        made = json.loads(child.log.read_text())
+    for child in [Fork(stack, name, *command) for name in ("org", "outsider")]:
+        made = json.loads(child.finish())
         orgs.append(Org(stack.url, **made | {"org_id": UUID(made["org_id"])}))
     yield orgs
     for org in orgs:
