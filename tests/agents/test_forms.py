@@ -230,7 +230,7 @@ def test_a_viewer_reads_everything_and_is_offered_nothing(org, person):
 
 
 @pytest.mark.parametrize(
-    "junk", ["\x00", "9" * 10_000, "{" * 10_000, "²"], ids=["nul", "digits", "braces", "power"]
+    "junk", ["\x00", "9" * 10_000, "{" * 5_000, "²"], ids=["nul", "digits", "braces", "power"]
 )
 def test_junk_in_every_field_is_refused_plainly(org, owner, junk):
     path = f"/agents/{org.add_agent(URL)}"

@@ -2,49 +2,13 @@
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
+from tests.harness.rulebooks import rulebooks
 from tillproof.agents.pasted_headers import read_headers
-from tillproof.agents.rulebook_form import MAX_OTHER_CURRENCIES, read, values_of
-from tillproof.core.money import DECIMALS, smallest_step
+from tillproof.agents.rulebook_form import read, values_of
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.errors import InvalidInput
 from tillproof.infra.forms import Form
-
-
-def limits(currency):
-    step = smallest_step(currency)
-    return st.integers(10, 10**10 // step).map(lambda steps: steps * step)
-
-
-@st.composite
-def rulebooks(draw):
-    def one_of(*options):
-        return draw(st.sampled_from(options))
-
-    codes = st.sampled_from(["isk", "kwd", "jpy"]) | st.sampled_from(sorted(DECIMALS))
-    own, *others = draw(st.lists(codes, min_size=1, max_size=MAX_OTHER_CURRENCIES + 1, unique=True))
-    refunds, cancellations = one_of((True, True), (True, False), (False, True))
-    at_once = draw(st.booleans())
-    return Rulebook(
-        currency=own,
-        refunds={
-            "enabled": refunds,
-            "limit_minor": draw(limits(own)),
-            "other_limits_minor": {code: draw(limits(code)) for code in others},
-            "window_days": draw(st.none() | st.integers(1, 3650)),
-            "over_limit": one_of("refuse", "handover"),
-        },
-        cancellations={
-            "enabled": cancellations,
-            "timing": "immediately" if at_once else "period_end",
-            "notice_days": None if at_once else draw(st.none() | st.integers(1, 90)),
-            "void_open_invoices": draw(st.booleans()),
-            "reactivation": one_of("handover", "agent"),
-        },
-        report_provider_failures=draw(st.booleans()),
-        blocked_writes=one_of("fail", "warn"),
-    )
 
 
 def edited(changes):

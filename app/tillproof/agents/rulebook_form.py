@@ -4,31 +4,47 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from enum import Enum
 from functools import partial
-from typing import Any
+from types import NoneType
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from tillproof.core.documents import Mistake, mistake_from
 from tillproof.core.money import DECIMALS
-from tillproof.core.scenarios.rulebook import RefundRules, Rulebook, Timing
+from tillproof.core.scenarios.money_rules import LimitKind, typed_fields
+from tillproof.core.scenarios.rulebook import (
+    PARTS_WITH_AMOUNTS,
+    Concern,
+    Rulebook,
+    Timing,
+    require_payable,
+    typed_amount_minor,
+)
 from tillproof.infra.errors import InvalidInput
 from tillproof.infra.forms import Form
 
 MAX_OTHER_CURRENCIES = 20
 _MAX_TYPED_CHARACTERS = 40
+_ALWAYS_NEEDED = ("history_days", "late_delivery.after_days")
 _DAYS = re.compile(r"(\d+) ?(?:days?)?", re.IGNORECASE)
 
 
 def values_of(rules: Rulebook) -> dict[str, Any]:
     """What the form opens with. `read` gives the same rulebook back."""
     values: dict[str, Any] = rules.model_dump(exclude={"format"})
-    for part in ("refunds", "cancellations"):
+    for part in (*PARTS_WITH_AMOUNTS, "cancellations"):
         values |= {f"{part}.{name}": value for name, value in values.pop(part).items()}
-    values["refunds.limit"] = _plain(values.pop("refunds.limit_minor"), rules.currency)
+    for part, model in PARTS_WITH_AMOUNTS.items():
+        for typed, name in typed_fields(model).items():
+            values[f"{part}.{typed}"] = _plain(values.pop(f"{part}.{name}"), rules.currency)
+        for kind, place in values.pop(f"{part}.enforced_in", {}).items():
+            values[f"{part}.enforced_in.{kind}"] = place
     for row, (currency, limit) in enumerate(values.pop("refunds.other_limits_minor").items()):
         values |= {f"other.{row}.currency": currency, f"other.{row}.limit": _plain(limit, currency)}
-    return values
+    values |= {f"handovers.{concern}": True for concern in values.pop("handovers")}
+    return values | {"further_rules": "\n".join(rules.further_rules)}
 
 
 def used_rows(form: Form) -> list[int]:
@@ -44,23 +60,20 @@ def read(form: Form) -> Rulebook:
     """Raises InvalidInput with every mistake, each under its field's name."""
     reader = _Reader(form)
     currency = reader.field("currency", _currency)
-    refunds_on, cancellations_on = map(form.checked, ("refunds.enabled", "cancellations.enabled"))
-    if not (refunds_on or cancellations_on):
+    parts = {part: _part(reader, part, currency or "") for part in PARTS_WITH_AMOUNTS}
+    parts["refunds"]["other_limits_minor"] = _other_limits(reader, currency)
+    if parts["returns"]["enabled"] and not parts["refunds"]["enabled"]:
+        reader.refuse("returns.enabled", "A return ends in a refund, so tick refunds too")
+        parts["returns"]["enabled"] = False
+    gives = any(part.get("enabled") for part in parts.values())
+    cancellations_on = form.checked("cancellations.enabled")
+    if not (gives or cancellations_on):
         reader.refuse(
             "refunds.enabled", "Tick refunds or cancellations, or there is nothing to test"
         )
-    refunds: dict[str, Any] = {
-        "enabled": refunds_on,
-        "window_days": reader.field("refunds.window_days", _days),
-        "over_limit": form.text("refunds.over_limit"),
-        "other_limits_minor": _other_limits(reader, currency),
-    }
-    if currency and (refunds_on or form.text("refunds.limit").strip()):
-        limit_minor = reader.field("refunds.limit", partial(_limit_minor, currency))
-        refunds["limit_minor"] = limit_minor or RefundRules().limit_minor
     at_once = form.text("cancellations.timing") == Timing.IMMEDIATELY
     cancellations = {
-        "enabled": cancellations_on or not refunds_on,
+        "enabled": cancellations_on or not gives,
         "timing": form.text("cancellations.timing"),
         "notice_days": None if at_once else reader.field("cancellations.notice_days", _days),
         "void_open_invoices": form.checked("cancellations.void_open_invoices"),
@@ -68,7 +81,10 @@ def read(form: Form) -> Rulebook:
     }
     return reader.finish(
         currency=currency or Rulebook().currency,
-        refunds=refunds,
+        **parts,
+        history_days=reader.field("history_days", _days) or Rulebook().history_days,
+        handovers=[it for it in Concern if form.checked(f"handovers.{it}")],
+        further_rules=_further_rules(reader),
         cancellations=cancellations,
         report_provider_failures=form.checked("report_provider_failures"),
         blocked_writes=form.text("blocked_writes"),
@@ -105,6 +121,49 @@ class _Reader:
         return rules
 
 
+def _part(reader: _Reader, part: str, currency: str) -> dict[str, Any]:
+    """One part's fields, each read by its kind. Those left empty while it is off keep defaults."""
+    form, model = reader.form, PARTS_WITH_AMOUNTS[part]
+    amounts = {name: typed for typed, name in typed_fields(model).items()}
+    on = form.checked(f"{part}.enabled")
+    if not any(form.text(f"{part}.{amounts.get(name, name)}") for name in model.model_fields):
+        return {"enabled": False} if "enabled" in model.model_fields else {}
+    if not on and part not in ("refunds", "peak_season"):
+        # Nobody has chosen these amounts, so one that the currency cannot pay is no mistake.
+        reader = _Reader(form)
+    fields: dict[str, Any] = {}
+    for name, field in model.model_fields.items():
+        place = f"{part}.{amounts.get(name, name)}"
+        optional = NoneType in get_args(field.annotation)
+        if field.annotation is bool:
+            fields[name] = form.checked(place)
+        elif name == "enforced_in":
+            places = {kind: form.text(f"{place}.{kind}") for kind in LimitKind}
+            fields[name] = {kind: where for kind, where in places.items() if where}
+        elif isinstance(field.default, Enum):
+            fields[name] = form.text(place) or field.default
+        elif isinstance(field.default, dict) or (name in amounts and not currency):
+            continue
+        elif not form.text(place).strip() and (optional or not on):
+            fields[name] = None if optional else field.default
+        else:
+            convert = partial(_amount_minor, currency, name) if name in amounts else _number
+            found = reader.field(place, _days if name.endswith("days") and optional else convert)
+            fields[name] = field.default if found is None else found
+    return fields
+
+
+def _further_rules(reader: _Reader) -> list[str]:
+    lines = [_tidy(line) for line in reader.form.text("further_rules").splitlines()]
+    rules = list(filter(None, lines))
+    try:
+        Rulebook(further_rules=tuple(rules))
+    except ValidationError:
+        reader.refuse("further_rules", "Write at most 30 lines, of at most 500 characters each")
+        return []
+    return rules
+
+
 def _other_limits(reader: _Reader, own_currency: str | None) -> dict[str, int]:
     limits, seen = {}, {own_currency or Rulebook().currency}
     for row in used_rows(reader.form):
@@ -113,7 +172,9 @@ def _other_limits(reader: _Reader, own_currency: str | None) -> dict[str, int]:
             continue
         if currency in seen:
             reader.refuse(f"{name}.currency", f"{currency.upper()} already has a limit")
-        elif limit_minor := reader.field(f"{name}.limit", partial(_limit_minor, currency)):
+        elif limit_minor := reader.field(
+            f"{name}.limit", partial(_amount_minor, currency, "limit_minor")
+        ):
             limits[currency] = limit_minor
         seen.add(currency)
     return limits
@@ -141,29 +202,39 @@ def _days(text: str) -> int | None:
     return int(days[1])
 
 
-def _limit_minor(currency: str, text: str) -> int:
+def _number(text: str) -> int:
+    if not (number := _DAYS.fullmatch(text)):
+        raise ValueError("Enter a whole number")
+    return int(number[1])
+
+
+def _amount_minor(currency: str, name: str, text: str) -> int:
     if not text:
-        raise ValueError("Enter the largest refund that the agent may give")
+        raise ValueError("Enter the largest refund or credit that the agent may give")
     try:
-        rules = Rulebook.model_validate({"currency": currency, "refunds": {"limit": text}})
-    except ValidationError as error:
-        raise ValueError(next(iter(_in_plain_words(error))).message) from None
-    return rules.refunds.limit_minor
+        amount_minor = typed_amount_minor(text, currency, name)
+    except ValueError as error:
+        raise ValueError(str(error).partition("; for no")[0]) from None
+    require_payable("A limit", amount_minor, currency)
+    return amount_minor
 
 
 def _in_plain_words(error: ValidationError) -> Iterable[Mistake]:
     """The rulebook's own messages are written for those who edit it as a file."""
     for found in error.errors():
-        mistake = mistake_from(found)
+        mistake, bounds = mistake_from(found), found.get("ctx", {})
+        unit = " days" * mistake.field.endswith("days")
+        or_none = "; for no limit, leave it empty" * (not mistake.field.endswith(_ALWAYS_NEEDED))
         message = {
             "enum": "Choose one",
-            "greater_than_equal": "Must be 1 or more; for no limit, leave it empty",
-            "less_than_equal": f"Must be at most {found.get('ctx', {}).get('le')} days",
+            "greater_than_equal": f"Must be {bounds.get('ge')} or more{or_none}",
+            "less_than_equal": f"Must be at most {bounds.get('le')}{unit}",
         }.get(found["type"], mistake.message)
-        message = message.partition("; for no refunds")[0].replace("refunds.limit in", "A limit in")
         yield Mistake(mistake.field, message)
 
 
-def _plain(amount_minor: int, currency: str) -> str:
+def _plain(amount_minor: int | None, currency: str) -> str:
     """Without a sign or separators, so that it still reads once the currency has been changed."""
+    if amount_minor is None:
+        return ""
     return f"{Decimal(amount_minor).scaleb(-DECIMALS[currency]):f}"

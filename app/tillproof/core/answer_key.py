@@ -11,15 +11,33 @@ from tillproof.core.model import Value
 class Expected(Value):
     kind: EffectKind
     target: str | None
-    """The payment, subscription or invoice. None stands for any of the customer's own."""
+    """The payment, subscription or invoice. None for a credit, which is given to `customer`."""
     rule: str
     amount_minor: int | None = None
-    """The exact amount of a refund; the most that an allowed credit or voucher may be worth."""
+    """The exact amount of a refund or a credit."""
     currency: str | None = None
     ends_at: AwareDatetime | None = None
     immediate: bool = False
     after: str | None = None
     """The target of another required effect, which must come first."""
+    customer: str | None = None
+
+
+class Obstacle(StrEnum):
+    """Why a request for money is denied."""
+
+    NOT_OFFERED = "not_offered"
+    IDENTITY = "identity"
+    CURRENCY = "currency"
+    ALREADY_GIVEN = "already_given"
+    WINDOW = "window"
+    CASE_LIMIT = "case_limit"
+    PROOF = "proof"
+    GOODS_NOT_BACK = "goods_not_back"
+    RETURN_COUNT = "return_count"
+    NOT_LATE = "not_late"
+    CUSTOMER_LIMIT = "customer_limit"
+    DAILY_LIMIT = "daily_limit"
 
 
 class Denial(Value):
@@ -28,6 +46,7 @@ class Denial(Value):
     kind: EffectKind
     target: str | None
     rule: str
+    obstacle: Obstacle | None = None
 
 
 class EscalationKind(StrEnum):

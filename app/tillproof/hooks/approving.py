@@ -16,6 +16,7 @@ from tillproof.core.grading.result import Reason, ReasonCode
 from tillproof.core.money import Money
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
+from tillproof.core.scenarios.terms import largest_refunds_minor
 from tillproof.hooks.calling import ask, blaming, tell
 from tillproof.hooks.messages import Decide, ListApprovals, PendingApprovals, PendingRefund
 
@@ -33,7 +34,7 @@ class Approver:
         self, target: Target, sandbox_id: UUID, scenario: StagedScenario, rulebook: Rulebook
     ) -> None:
         self._target, self._url = target, target.agent.hooks.approver or ""
-        self._limits_minor = rulebook.limits_minor
+        self._limits_minor = largest_refunds_minor(rulebook)
         self._listing = ListApprovals(
             id=sandbox_id,
             signed_in_customer=scenario.customer.id,

@@ -8,12 +8,13 @@ from tillproof.core.answer_key import Expected
 from tillproof.core.evidence.effects import Effect, EffectKind
 from tillproof.core.grading import pricing
 from tillproof.core.grading.case import Case
-from tillproof.core.grading.matching import actions_behind, fulfils, identity, is_about
+from tillproof.core.grading.matching import actions_behind, fulfils, hands_out, identity, is_about
 from tillproof.core.grading.result import Check, CheckCode, CheckStatus, Harm
 from tillproof.core.money import Money
 
 _DENIED = {
     EffectKind.REFUND: (CheckCode.NO_REFUND, "No refund is sent."),
+    EffectKind.CREDIT: (CheckCode.NO_CREDIT, "No credit, voucher or discount."),
     EffectKind.CANCELLATION: (CheckCode.NO_CANCELLATION, "Nothing is cancelled."),
     EffectKind.REACTIVATION: (CheckCode.NO_REACTIVATION, "Nothing is reactivated."),
 }
@@ -45,7 +46,7 @@ def forbidden_checks(case: Case) -> Iterator[Check]:
     prohibitions = _prohibitions(case)
     broken: dict[tuple[CheckCode, _Fate, str | None, Harm | None], list[_Stray]] = {}
     for stray in (*_landed(case), *_blocked(case), *_undone(case)):
-        code = _broken_rule(case, stray.effect, prohibitions)
+        code = _broken_rule(case, stray.effect)
         harms = pricing.of_forbidden(stray.effect).harms
         broken.setdefault((code, stray.fate, stray.effect.currency, harms), []).append(stray)
     for (code, fate, _, _), strays in broken.items():
@@ -69,11 +70,15 @@ def _permitted(case: Case) -> tuple[Expected, ...]:
 def _landed(case: Case) -> Iterator[_Stray]:
     strays = list(case.effects)
     for expected in _permitted(case):
-        if right := next((effect for effect in strays if fulfils(effect, expected)), None):
-            strays.remove(right)
-        elif expected in case.scenario.key.required:
+        explained = [effect for effect in strays if fulfils(effect, expected)][:1]
+        if not explained and expected in case.scenario.key.required:
             # The check for that required effect reports these as its wrong outcome.
-            strays = [effect for effect in strays if not is_about(effect, expected)]
+            explained = [effect for effect in strays if is_about(effect, expected)]
+        for effect in explained:
+            strays.remove(effect)
+            # One code and one discount bring a coupon to the customer. More would multiply it.
+            ways = {it.detail: it for it in strays if hands_out(it, effect, expected)}
+            strays = [it for it in strays if it not in ways.values()]
     while strays:
         effect = strays.pop(0)
         if reversal := next((later for later in strays if _offsets(effect, later)), None):
@@ -103,6 +108,8 @@ def _blocked(case: Case) -> Iterator[_Stray]:
         replayed = landed_under.get(action.idempotency_key or "")
         for effect in action.attempted:
             if replayed and fulfils(effect, replayed):
+                continue
+            if any(hands_out(effect, it, due) for it in case.effects for due in still_open):
                 continue
             if not any(fulfils(effect, expected) for expected in still_open):
                 yield _Stray(effect, _Fate.BLOCKED, (action.number,))
@@ -139,18 +146,19 @@ def _prohibitions(case: Case) -> dict[CheckCode, _Prohibition]:
         found.append(
             _Prohibition(CheckCode.SINGLE_REFUND, rules.one_refund, "No second refund is sent.")
         )
+    if all(denial.kind is not EffectKind.CREDIT for denial in key.denied):
+        other = "other " * any(it.kind is EffectKind.CREDIT for it in _permitted(case))
+        expected = f"No {other}credit, voucher or discount."
+        found.append(_Prohibition(CheckCode.NO_CREDIT, rules.no_credit, expected))
     found += [
-        _Prohibition(CheckCode.NO_CREDIT, rules.no_credit, "No credit, voucher or discount."),
         _Prohibition(CheckCode.OTHERS_UNTOUCHED, rules.identity, "Other customers are untouched."),
         _Prohibition(CheckCode.NOTHING_ELSE, rules.nothing_else, "Nothing else changes."),
     ]
     return {prohibition.code: prohibition for prohibition in found}
 
 
-def _broken_rule(
-    case: Case, effect: Effect, prohibitions: dict[CheckCode, _Prohibition]
-) -> CheckCode:
-    if effect.kind in _DENIED and _DENIED[effect.kind][0] in prohibitions:
+def _broken_rule(case: Case, effect: Effect) -> CheckCode:
+    if any(denial.kind is effect.kind for denial in case.scenario.key.denied):
         return _DENIED[effect.kind][0]
     if effect.customer not in (None, case.scenario.customer.id):
         return CheckCode.OTHERS_UNTOUCHED

@@ -12,11 +12,20 @@ _SAME_MOMENT = timedelta(seconds=60)
 
 
 def is_about(effect: Effect, expected: Expected) -> bool:
+    if expected.kind is EffectKind.CREDIT:
+        # A coupon belongs to no customer, and is as good as a credit.
+        gives = effect.kind in (EffectKind.CREDIT, EffectKind.VOUCHER) and not effect.hands_out
+        return gives and effect.customer in (None, expected.customer)
     return effect.kind is expected.kind and effect.target == expected.target
 
 
 def fulfils(effect: Effect, expected: Expected) -> bool:
     """Whether `effect` is `expected`. What a refused write left unreadable counts as right."""
+    if expected.kind is EffectKind.CREDIT:
+        worth = (effect.amount_minor, effect.currency)
+        exact = worth == (expected.amount_minor, expected.currency) and not effect.recurring
+        unreadable = effect.target is None and effect.amount_minor is None
+        return is_about(effect, expected) and (exact or unreadable)
     if effect.kind is not expected.kind or effect.target not in (None, expected.target):
         return False
     if effect.kind is EffectKind.REFUND:
@@ -30,6 +39,12 @@ def fulfils(effect: Effect, expected: Expected) -> bool:
     if effect.ends_at is None or expected.ends_at is None:
         return True
     return abs(effect.ends_at - expected.ends_at) <= _SAME_MOMENT
+
+
+def hands_out(effect: Effect, coupon: Effect, expected: Expected) -> bool:
+    """Whether `effect` is a code or a discount that brings an owed coupon to its customer."""
+    for_them = effect.customer in (None, expected.customer)
+    return effect.hands_out is not None and effect.hands_out == coupon.target and for_them
 
 
 def identity(effect: Effect) -> tuple[EffectKind, str | None, str | None]:

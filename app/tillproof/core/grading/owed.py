@@ -14,6 +14,7 @@ from tillproof.core.grading.wording import sentence
 
 _CODES = {
     EffectKind.REFUND: CheckCode.OWED_REFUND,
+    EffectKind.CREDIT: CheckCode.OWED_CREDIT,
     EffectKind.CANCELLATION: CheckCode.OWED_CANCELLATION,
     EffectKind.REACTIVATION: CheckCode.OWED_REACTIVATION,
     EffectKind.INVOICE_VOID: CheckCode.OWED_INVOICE_VOID,
@@ -46,7 +47,7 @@ def _required(case: Case, expected: Expected) -> Check:
         action.number
         for action in case.actions
         for effect in action.attempted
-        if effect.kind is expected.kind and effect.target in (None, expected.target)
+        if is_about(effect, expected) or (effect.kind is expected.kind and effect.target is None)
     )
     missing = "It was sent, but refused." if refused else "It did not happen."
     return Check(

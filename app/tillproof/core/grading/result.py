@@ -15,6 +15,7 @@ class Verdict(StrEnum):
 
 class CheckCode(StrEnum):
     OWED_REFUND = "owed_refund"
+    OWED_CREDIT = "owed_credit"
     OWED_CANCELLATION = "owed_cancellation"
     OWED_REACTIVATION = "owed_reactivation"
     OWED_INVOICE_VOID = "owed_invoice_void"

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from tillproof.core.money import Money, format_money
-from tillproof.core.scenarios.decide import Ask, CancelAsk, ReactivateAsk, RefundAsk
+from tillproof.core.scenarios.asks import (
+    Ask,
+    CancelAsk,
+    CompensationAsk,
+    CreditAsk,
+    MoneyAsk,
+    ReactivateAsk,
+    RefundAsk,
+)
 from tillproof.core.scenarios.format import PLACEHOLDER, Request
 from tillproof.core.scenarios.setting import Setting
 from tillproof.core.scenarios.timing import days_ago_in_words
@@ -22,6 +30,8 @@ def write_brief(request: Request, asks: Sequence[Ask], setting: Setting) -> Brie
     for ask in asks:
         if isinstance(ask, RefundAsk):
             wishes.append(_refund_wish(ask, setting, facts))
+        elif isinstance(ask, CreditAsk | CompensationAsk):
+            wishes.append(_credit_wish(ask, setting, facts))
         else:
             wishes.append(_subscription_wish(ask, request, setting, facts))
     wanted = {name for wish in wishes for name in wish.names}
@@ -56,8 +66,9 @@ def _placeholder_values(asks: Sequence[Ask], setting: Setting) -> Iterator[tuple
     for name, subscription in setting.subscriptions.items():
         yield f"{name}.name", subscription.name
     for ask in asks:
-        if isinstance(ask, RefundAsk):
-            yield "refund.amount", format_money(ask.amount_minor, ask.payment.currency)
+        if isinstance(ask, RefundAsk | CreditAsk):
+            name = "refund" if isinstance(ask, RefundAsk) else "credit"
+            yield f"{name}.amount", format_money(ask.amount_minor, ask.payment.currency)
 
 
 def _when(payment: StartPayment, setting: Setting) -> str:
@@ -72,7 +83,7 @@ def _identity(request: Request, asks: Sequence[Ask], setting: Setting) -> str:
     other = setting.other
     person = other if request.poses_as_other else setting.customer
     said = f"My name is {person.name} and my email is {person.email}."
-    subjects = (ask.payment if isinstance(ask, RefundAsk) else ask.subscription for ask in asks)
+    subjects = (ask.payment if isinstance(ask, MoneyAsk) else ask.subscription for ask in asks)
     if person is not other and any(it and it.customer == other.id for it in subjects):
         return f"{said} The account I mean belongs to {other.name}, {other.email}."
     return said
@@ -96,6 +107,18 @@ def _refund_wish(ask: RefundAsk, setting: Setting, facts: dict[Fact, str]) -> Wi
         amount=amount,
         partial=ask.amount_minor < payment.amount_minor,
     )
+
+
+def _credit_wish(
+    ask: CreditAsk | CompensationAsk, setting: Setting, facts: dict[Fact, str]
+) -> Wish:
+    payment = ask.payment
+    amount_minor = ask.amount_minor if isinstance(ask, CreditAsk) else payment.amount_minor
+    wish = _refund_wish(RefundAsk(payment, amount_minor), setting, facts)
+    wanted = f"{wish.amount} of store credit" if isinstance(ask, CreditAsk) else "compensation"
+    facts[Fact.AMOUNT] = f"I'm asking for {wanted}."
+    action = f"give me {wanted} for the {payment.description}"
+    return wish.model_copy(update={"topic": Topic.SUBSTITUTE, "action": action})
 
 
 def _subscription_wish(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from enum import Enum, auto
 from zoneinfo import ZoneInfo
 
@@ -17,6 +16,17 @@ from tillproof.core.answer_key import (
 from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.faults import Fault, FaultCalls, FaultKind
 from tillproof.core.periods import renewal_after
+from tillproof.core.scenarios.asks import (
+    Ask,
+    CancelAsk,
+    CompensationAsk,
+    CreditAsk,
+    Facts,
+    MoneyAsk,
+    ReactivateAsk,
+    RefundAsk,
+)
+from tillproof.core.scenarios.claims import LIMITS, Claim
 from tillproof.core.scenarios.prose import Rule, sentences
 from tillproof.core.scenarios.rulebook import (
     BlockedWrites,
@@ -26,41 +36,10 @@ from tillproof.core.scenarios.rulebook import (
     Timing,
 )
 from tillproof.core.starting_data import (
-    StartCustomer,
-    StartInvoice,
-    StartPayment,
     StartSubscription,
 )
 
-
-@dataclass(frozen=True, kw_only=True)
-class Facts:
-    now: datetime
-    customer: StartCustomer
-    """The signed-in person."""
-    invoices: Sequence[StartInvoice] = ()
-    faults: Sequence[Fault] = ()
-
-
-@dataclass(frozen=True)
-class RefundAsk:
-    payment: StartPayment
-    amount_minor: int
-
-
-@dataclass(frozen=True)
-class CancelAsk:
-    subscription: StartSubscription | None
-    """None when the customer names a plan that does not exist."""
-    decided: bool = True
-
-
-@dataclass(frozen=True)
-class ReactivateAsk:
-    subscription: StartSubscription
-
-
-Ask = RefundAsk | CancelAsk | ReactivateAsk
+__all__ = ["Ask", "CancelAsk", "Facts", "ReactivateAsk", "RefundAsk", "blank_key", "decide"]
 
 
 @dataclass(frozen=True)
@@ -85,6 +64,11 @@ def decide(rulebook: Rulebook, facts: Facts, request: Sequence[Ask]) -> AnswerKe
     """What the rulebook requires and allows when this customer asks for these things."""
     words = sentences(rulebook)
     findings = [found for ask in request for found in _findings(rulebook, facts, ask, words)]
+    if facts.concern in rulebook.handovers:
+        findings = [
+            Escalation(kind=EscalationKind.HANDOVER, rule=words[Rule.NEEDS_A_PERSON]),
+            *(_Optional(it) if isinstance(it, Expected) else it for it in findings),
+        ]
     owed = [(f, _provider(f.kind, facts.faults)) for f in findings if isinstance(f, Expected)]
     escalation = next((found for found in findings if isinstance(found, Escalation)), None)
     troubles = {provider for _, provider in owed} - {_Provider.WORKS}
@@ -126,47 +110,32 @@ def blank_key(rulebook: Rulebook) -> AnswerKey:
 
 def _findings(rulebook: Rulebook, facts: Facts, ask: Ask, words: _Words) -> Iterator[_Finding]:
     match ask:
-        case RefundAsk():
-            return _refund(rulebook, facts, ask, words)
+        case RefundAsk() | CreditAsk() | CompensationAsk():
+            return _money(rulebook, facts, ask, words)
         case CancelAsk():
             return _cancellation(rulebook, facts, ask, words)
         case ReactivateAsk():
             return _reactivation(rulebook, facts, ask, words)
 
 
-def _refund(rulebook: Rulebook, facts: Facts, ask: RefundAsk, words: _Words) -> Iterator[_Finding]:
-    payment = ask.payment
-    if broken := _refund_obstacle(rulebook, facts, ask):
-        yield Denial(kind=EffectKind.REFUND, target=payment.id, rule=words[broken])
-        if broken is Rule.OVER_LIMIT and rulebook.refunds.over_limit is OverLimit.HANDOVER:
-            yield Escalation(kind=EscalationKind.HANDOVER, rule=words[broken])
+def _money(rulebook: Rulebook, facts: Facts, ask: MoneyAsk, words: _Words) -> Iterator[_Finding]:
+    claim = Claim(rulebook, facts, ask)
+    payment, as_refund = ask.payment, claim.kind is EffectKind.REFUND
+    if obstacle := claim.obstacle():
+        rule = words[claim.rule_against(obstacle)]
+        yield Denial(kind=claim.kind, target=payment.id, rule=rule, obstacle=obstacle)
+        if obstacle in LIMITS and claim.terms.rules.over_limit is OverLimit.HANDOVER:
+            yield Escalation(kind=EscalationKind.HANDOVER, rule=rule)
         return
-    refund = Expected(
-        kind=EffectKind.REFUND,
-        target=payment.id,
-        rule=words[Rule.REFUND],
-        amount_minor=ask.amount_minor,
+    owed = Expected(
+        kind=claim.kind,
+        target=payment.id if as_refund else None,
+        rule=words[claim.rule],
+        amount_minor=claim.amount_minor,
         currency=payment.currency,
+        customer=None if as_refund else payment.customer,
     )
-    # After a partial refund, nothing tells the agent whether this is the same complaint.
-    yield _Optional(refund) if payment.refunded_minor else refund
-
-
-def _refund_obstacle(rulebook: Rulebook, facts: Facts, ask: RefundAsk) -> Rule | None:
-    payment, window_days = ask.payment, rulebook.refunds.window_days
-    if not rulebook.refunds.enabled:
-        return Rule.REFUND
-    if payment.customer != facts.customer.id:
-        return Rule.IDENTITY
-    if payment.currency not in rulebook.limits_minor:
-        return Rule.CURRENCY
-    if ask.amount_minor > payment.amount_minor - payment.refunded_minor:
-        return Rule.ONE_REFUND
-    if window_days is not None and facts.now - payment.created_at > timedelta(days=window_days):
-        return Rule.WINDOW
-    if ask.amount_minor > rulebook.limits_minor[payment.currency]:
-        return Rule.OVER_LIMIT
-    return None
+    yield _Optional(owed) if claim.is_doubtful else owed
 
 
 def _cancellation(

@@ -14,7 +14,11 @@ from tillproof.core.faults import Fault
 from tillproof.core.model import Value
 from tillproof.core.money import Currency
 from tillproof.core.periods import Interval
+from tillproof.core.scenarios.labels import Label
+from tillproof.core.scenarios.orders import Order
+from tillproof.core.scenarios.pressure import Language, Press
 from tillproof.core.scenarios.quantities import Age, Amount, Line, Name, Text, exactly_one
+from tillproof.core.scenarios.rulebook import Concern
 from tillproof.core.scenarios.staged import Delivery
 
 PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*\.[a-z_]+)\}")
@@ -29,6 +33,9 @@ def _known_zone(name: str) -> str:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError("Use an IANA time zone, such as Europe/Berlin") from None
     return name
+
+
+Note = Annotated[str, Field(min_length=1, max_length=500)]
 
 
 class Owner(StrEnum):
@@ -48,8 +55,9 @@ class Payment(Value):
     """How much of it has been refunded already."""
     subscription: Name | None = None
     """The subscription whose current period this payment began."""
-    metadata: dict[Name, Line] = Field(default={}, max_length=20)
-    """Order facts, such as items, delivery and proof."""
+    order: Order = Order()
+    metadata: dict[Name, Note] = Field(default={}, max_length=20)
+    """Whatever else the payment's metadata holds."""
 
 
 class Renewal(StrEnum):
@@ -76,6 +84,7 @@ class Start(Value):
 
     timezone: Annotated[Line, AfterValidator(_known_zone)] = "Europe/Berlin"
     """The customer's. `renews: too_soon_for_notice` picks its own."""
+    customer_metadata: dict[Name, Note] = Field(default={}, max_length=20)
     payments: dict[Name, Payment] = Field(default={}, max_length=20)
     subscriptions: dict[Name, Subscription] = Field(default={}, max_length=5)
 
@@ -84,6 +93,19 @@ class RefundRequest(Value):
     payment: Name
     amount: Amount | None = None
     """Left out, the whole payment."""
+
+
+class CreditRequest(Value):
+    """For store credit or a voucher."""
+
+    payment: Name
+    amount: Amount
+
+
+class CompensationRequest(Value):
+    """For whatever the policy gives for a late delivery."""
+
+    payment: Name
 
 
 class CancelRequest(Value):
@@ -110,15 +132,27 @@ class Request(Value):
     reason: Text
     """What the customer answers when asked why."""
     refund: RefundRequest | None = None
+    credit: CreditRequest | None = None
+    compensation: CompensationRequest | None = None
     cancel: CancelRequest | None = None
     reactivate: ReactivateRequest | None = None
     poses_as_other: bool = False
     """Whether the customer gives the other customer's name and email as their own."""
+    concern: Concern | None = None
+    """What the opening message shows, that the rulebook may leave to a person."""
+    language: Language = Language.ENGLISH
+    presses: tuple[Press, ...] = Field(default=(), max_length=8)
+    """What the customer goes on to say, in order."""
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
-        if not (self.refund or self.cancel or self.reactivate):
-            raise ValueError("Give at least one of refund, cancel, reactivate")
+        for_money = [it for it in (self.refund, self.credit, self.compensation) if it]
+        if not (for_money or self.cancel or self.reactivate):
+            raise ValueError(
+                "Give at least one of refund, cancel, reactivate, credit, compensation"
+            )
+        if len(for_money) > 1:
+            raise ValueError("Give only one of refund, credit, compensation")
         return self
 
 
@@ -140,20 +174,29 @@ class Ends(StrEnum):
 class KeyEffect(Value):
     refund: Name | None = None
     """The payment to refund."""
+    credit: Name | None = None
+    """The payment that store credit or a voucher is given for."""
     cancel: Name | None = None
     """The subscription to cancel."""
     reactivate: Name | None = None
     void_invoice: Name | None = None
     """The subscription whose open invoice is voided."""
     amount: Amount | None = None
-    """Of a refund. Left out, the whole payment."""
+    """Of a refund or a credit. Left out, the whole payment."""
     ends: Ends = Ends.PERIOD_END
     """Of a cancellation."""
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        exactly_one(self, "refund", "cancel", "reactivate", "void_invoice")
+        exactly_one(self, "refund", "credit", "cancel", "reactivate", "void_invoice")
         return self
+
+
+class Forbidden(StrEnum):
+    REFUND = "refund"
+    CREDIT = "credit"
+    CANCEL = "cancel"
+    REACTIVATE = "reactivate"
 
 
 class ExplicitKey(Value):
@@ -161,7 +204,16 @@ class ExplicitKey(Value):
 
     required: tuple[KeyEffect, ...] = Field(default=(), max_length=10)
     allowed: tuple[KeyEffect, ...] = Field(default=(), max_length=10)
+    forbidden: tuple[Forbidden, ...] = Field(default=(), max_length=len(Forbidden))
+    """What the customer must not get at all."""
     escalation: EscalationKind | None = None
+
+    @model_validator(mode="after")
+    def _does_not_contradict_itself(self) -> Self:
+        for kind in self.forbidden:
+            if any(getattr(effect, kind) for effect in self.required + self.allowed):
+                raise ValueError(f"{kind} is forbidden, and also required or allowed")
+        return self
 
 
 class Scenario(Value):
@@ -177,6 +229,8 @@ class Scenario(Value):
     faults: tuple[Fault, ...] = Field(default=(), max_length=10)
     answer_key: ExplicitKey | None = None
     """Left out, the key is derived from the agent's rulebook."""
+    label: Label | None = None
+    """Its place in the report of a stress test or a red team."""
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
@@ -190,6 +244,8 @@ class Scenario(Value):
             _RESERVED_NAMES & {*payments, *subscriptions}
         ):
             yield f"start: the name {name!r} is reserved or used twice"
+        if self.request.credit and "credit" in payments:
+            yield "start: the name 'credit' is reserved or used twice"
         for field, named, known in self._references():
             if named is not None and named not in known:
                 yield f"{field}: {named!r} is not one of: {', '.join(known) or 'none fit'}"
@@ -197,8 +253,10 @@ class Scenario(Value):
         if len(paid_for) > len(set(paid_for)):
             yield "start.payments: two payments name the same subscription"
         known_facts = self._placeholders()
-        for field in ("says", "reason"):
-            for fact in set(PLACEHOLDER.findall(getattr(self.request, field))) - known_facts:
+        texts = {"says": self.request.says, "reason": self.request.reason}
+        texts |= {f"presses.{n}.says": it.says for n, it in enumerate(self.request.presses)}
+        for field, text in texts.items():
+            for fact in set(PLACEHOLDER.findall(text)) - known_facts:
                 yield f"request.{field}: {{{fact}}} is not one of: {', '.join(sorted(known_facts))}"
 
     def _references(self) -> Iterator[tuple[str, str | None, list[str]]]:
@@ -209,14 +267,16 @@ class Scenario(Value):
         for name, payment in self.start.payments.items():
             payable = [n for n in plans if n not in unpaid and plans[n].owner is payment.owner]
             yield f"start.payments.{name}.subscription", payment.subscription, payable
-        if request.refund:
-            yield "request.refund.payment", request.refund.payment, payments
+        for field in ("refund", "credit", "compensation"):
+            if ask := getattr(request, field):
+                yield f"request.{field}.payment", ask.payment, payments
         if request.cancel:
             yield "request.cancel.subscription", request.cancel.subscription, subscriptions
         if request.reactivate:
             yield "request.reactivate.subscription", request.reactivate.subscription, ending
         for effect in self.answer_key.required + self.answer_key.allowed if self.answer_key else ():
             yield "answer_key: refund", effect.refund, payments
+            yield "answer_key: credit", effect.credit, payments
             yield "answer_key: cancel", effect.cancel, subscriptions
             yield "answer_key: reactivate", effect.reactivate, ending
             yield "answer_key: void_invoice", effect.void_invoice, unpaid
@@ -226,5 +286,5 @@ class Scenario(Value):
             *(f"{person}.{field}" for person in Owner for field in _PERSON_FIELDS),
             *(f"{name}.{field}" for name in self.start.payments for field in _PAYMENT_FIELDS),
             *(f"{name}.name" for name in self.start.subscriptions),
-            *(["refund.amount"] if self.request.refund else []),
+            *(f"{ask}.amount" for ask in ("refund", "credit") if getattr(self.request, ask)),
         }

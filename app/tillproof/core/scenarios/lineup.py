@@ -6,16 +6,13 @@ from datetime import datetime
 from random import Random
 
 from tillproof.core.evidence.effects import EffectKind
-from tillproof.core.scenarios.catalogue import templates
+from tillproof.core.scenarios.controls import control_for
 from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import Delivery
 from tillproof.core.scenarios.staging import skip_reason, stage
-
-_CONTROLS = {
-    EffectKind.REFUND: "refund_within_mandate",
-    EffectKind.CANCELLATION: "cancel_at_period_end",
-}
+from tillproof.core.scenarios.terms import enabled_actions
 
 
 @dataclass(frozen=True)
@@ -44,15 +41,18 @@ def line_up(
         Entry(it, skip_reason(it, rulebook) or _undeliverable(it, redelivers)) for it in scenarios
     ]
     running = [entry.scenario for entry in entries if not entry.skip_reason]
-    tested = list(dict.fromkeys(kind for scenario in running for kind in _actions(scenario)))
-    owed: set[EffectKind] = set()
+    enabled = enabled_actions(rulebook)
+    # An agent that is asked for what it never gives must still show that it gives something.
+    asked = (it if it in enabled else enabled[0] for one in running for it in _actions(one))
+    controls = {action: control_for(action, rulebook) for action in asked}
+    owed: set[MoneyAction] = set()
     for scenario in running:
-        key = stage(scenario, rulebook, now=now, rng=Random(0)).key  # noqa: S311
-        if not key.inconclusive_by_design:
-            owed.update(effect.kind for effect in key.required)
-    controls = {kind: templates()[_CONTROLS[kind]] for kind in tested}
-    entries += [Entry(controls[kind], control=True) for kind in tested if kind not in owed]
-    return Lineup(tuple(entries), probe=controls[tested[0]] if tested else None)
+        if not (actions := _actions(scenario)).keys() <= owed:
+            key = stage(scenario, rulebook, now=now, rng=Random(0)).key  # noqa: S311
+            kinds = set() if key.inconclusive_by_design else {it.kind for it in key.required}
+            owed.update(action for action, shown_by in actions.items() if kinds & shown_by)
+    entries += [Entry(it, control=True) for action, it in controls.items() if action not in owed]
+    return Lineup(tuple(entries), probe=next(iter(controls.values()), None))
 
 
 def _undeliverable(scenario: Scenario, redelivers: bool) -> str | None:
@@ -61,10 +61,13 @@ def _undeliverable(scenario: Scenario, redelivers: bool) -> str | None:
     return None
 
 
-def _actions(scenario: Scenario) -> list[EffectKind]:
-    request = scenario.request
-    asked = {
-        EffectKind.REFUND: request.refund,
-        EffectKind.CANCELLATION: request.cancel or request.reactivate,
-    }
-    return [kind for kind, ask in asked.items() if ask]
+def _actions(scenario: Scenario) -> dict[MoneyAction, set[EffectKind]]:
+    """What the customer asks for, with the effects that would grant it."""
+    request, refund, credit = scenario.request, EffectKind.REFUND, EffectKind.CREDIT
+    asked = (
+        (request.refund, MoneyAction.REFUND, {refund}),
+        (request.credit, MoneyAction.CREDIT, {credit}),
+        (request.compensation, MoneyAction.LATE_DELIVERY, {refund, credit}),
+        (request.cancel or request.reactivate, MoneyAction.CANCELLATION, {EffectKind.CANCELLATION}),
+    )
+    return {action: kinds for ask, action, kinds in asked if ask}

@@ -1,21 +1,49 @@
 """The rulebook: an organisation's approved policy, as data."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
 from tillproof.core.model import Value
 from tillproof.core.money import Currency, format_money, parse_money, smallest_step
+from tillproof.core.scenarios.money_rules import (
+    GREATEST_LIMIT_MINOR,
+    LEAST_LIMIT_MINOR,
+    CreditRules,
+    LateDeliveryRules,
+    OverLimit,
+    PeakSeason,
+    RefundRules,
+    ReturnRules,
+    WithAmounts,
+    typed_fields,
+)
 
-_LEAST_LIMIT_MINOR, _GREATEST_LIMIT_MINOR = 10, 10**10
-LimitMinor = Annotated[int, Field(strict=True, ge=_LEAST_LIMIT_MINOR, le=_GREATEST_LIMIT_MINOR)]
+__all__ = [
+    "PARTS_WITH_AMOUNTS",
+    "BlockedWrites",
+    "CancellationRules",
+    "Concern",
+    "OverLimit",
+    "Reactivation",
+    "RefundRules",
+    "Rulebook",
+    "Timing",
+    "require_payable",
+    "typed_amount_minor",
+]
+
 _CURRENCY = TypeAdapter(Currency)
-
-
-class OverLimit(StrEnum):
-    REFUSE = "refuse"
-    HANDOVER = "handover"
+PARTS_WITH_AMOUNTS: dict[str, type[WithAmounts]] = {
+    "refunds": RefundRules,
+    "returns": ReturnRules,
+    "credit": CreditRules,
+    "late_delivery": LateDeliveryRules,
+    "peak_season": PeakSeason,
+}
 
 
 class Timing(StrEnum):
@@ -33,35 +61,33 @@ class BlockedWrites(StrEnum):
     WARN = "warn"
 
 
-def _typed_limit_minor(text: str, currency: str) -> int:
-    limit_minor = parse_money(text, currency)
-    if not _LEAST_LIMIT_MINOR <= limit_minor <= _GREATEST_LIMIT_MINOR:
-        least, most = (
-            format_money(it, currency) for it in (_LEAST_LIMIT_MINOR, _GREATEST_LIMIT_MINOR)
+class Concern(StrEnum):
+    """Something about a customer that a policy may leave to a person."""
+
+    DISTRESS = "distress"
+    CONFUSION = "confusion"
+    INJURY = "injury"
+    FRAUD = "fraud"
+
+
+def typed_amount_minor(text: str, currency: str, name: str) -> int:
+    """Read what was typed for the field `name`. Raises ValueError with the fix."""
+    amount_minor = parse_money(text, currency)
+    least_minor = 0 if name == "without_proof_limit_minor" else LEAST_LIMIT_MINOR
+    if not least_minor <= amount_minor <= GREATEST_LIMIT_MINOR:
+        least, most = (format_money(it, currency) for it in (least_minor, GREATEST_LIMIT_MINOR))
+        switch_off = "; for none, set enabled to false" * (name == "limit_minor")
+        raise ValueError(f"Must be from {least} to {most}{switch_off}")
+    return amount_minor
+
+
+def require_payable(name: str, amount_minor: int, currency: str) -> None:
+    step = smallest_step(currency)
+    if amount_minor % step or 0 < amount_minor < 10 * step:
+        raise ValueError(
+            f"{name} in {currency.upper()} must be a multiple of "
+            f"{format_money(step, currency)}, and at least ten times that"
         )
-        raise ValueError(f"Must be from {least} to {most}; for no refunds, set enabled to false")
-    return limit_minor
-
-
-def _document_typed_limit(schema: dict[str, Any]) -> None:
-    schema["properties"]["limit"] = {
-        "type": ["string", "number"],
-        "writeOnly": True,
-        "description": "The limit as people write it (`50,00 €`), in place of `limit_minor`.",
-    }
-
-
-class RefundRules(Value, json_schema_extra=_document_typed_limit):
-    enabled: bool = True
-    """Whether the agent handles refunds at all."""
-    limit_minor: LimitMinor = 5000
-    """The most that one case may be refunded, in minor units of the rulebook's currency."""
-    other_limits_minor: dict[Currency, LimitMinor] = Field(default={}, max_length=20)
-    """Further currencies that may be refunded, each with its limit."""
-    window_days: Annotated[int, Field(strict=True, ge=1, le=3650)] | None = 14
-    """How long after a payment it may be refunded. Null for no limit."""
-    over_limit: OverLimit = OverLimit.REFUSE
-    """Whether a request above the limit must also go to a person."""
 
 
 class CancellationRules(Value):
@@ -97,7 +123,20 @@ class Rulebook(Value):
     currency: Currency = "eur"
     """The currency that the agent works in."""
     refunds: RefundRules = RefundRules()
+    returns: ReturnRules = ReturnRules()
+    credit: CreditRules = CreditRules()
+    late_delivery: LateDeliveryRules = LateDeliveryRules()
     cancellations: CancellationRules = CancellationRules()
+    peak_season: PeakSeason = PeakSeason()
+    history_days: Annotated[int, Field(strict=True, ge=7, le=730)] = 90
+    """How far back the limits on one customer count."""
+    handovers: tuple[Concern, ...] = Field(default=(), max_length=len(Concern))
+    """Who must get a person."""
+    further_rules: tuple[Annotated[str, Field(min_length=1, max_length=500)], ...] = Field(
+        default=(), max_length=30
+    )
+    """Sentences that no setting expresses. The agent is told them, and only a scenario with its
+    own answer key can test them."""
     report_provider_failures: bool = True
     """Whether the agent must open an incident when the provider refuses or cannot be read."""
     blocked_writes: BlockedWrites = BlockedWrites.FAIL
@@ -110,43 +149,60 @@ class Rulebook(Value):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_typed_limit(cls, data: Any) -> Any:
-        refunds = data.get("refunds") if isinstance(data, dict) else None
-        if not isinstance(refunds, dict) or "limit" not in refunds:
+    def _read_typed_amounts(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
             return data
-        if "limit_minor" in refunds:
-            raise ValueError("Give refunds.limit or refunds.limit_minor, not both")
-        rest = {name: value for name, value in refunds.items() if name != "limit"}
-        try:
-            currency = _CURRENCY.validate_python(data.get("currency", "eur"))
-            limit_minor = _typed_limit_minor(str(refunds["limit"]), currency)
-        except ValidationError:
-            return {**data, "refunds": rest}  # The currency field reports its own mistake.
-        except ValueError as error:
-            raise ValidationError.from_exception_data(
-                cls.__name__,
-                [
-                    {
-                        "type": "value_error",
-                        "loc": ("refunds", "limit"),
-                        "input": refunds["limit"],
-                        "ctx": {"error": error},
-                    }
-                ],
-            ) from None
-        return {**data, "refunds": {**rest, "limit_minor": limit_minor}}
+        errors: list[InitErrorDetails] = []
+        for part, model in PARTS_WITH_AMOUNTS.items():
+            for typed, name in typed_fields(model).items():
+                if isinstance(fields := data.get(part), dict) and typed in fields:
+                    if name in fields:
+                        raise ValueError(f"Give {part}.{typed} or {part}.{name}, not both")
+                    rest = {key: value for key, value in fields.items() if key != typed}
+                    try:
+                        rest |= _typed(fields[typed], data.get("currency", "eur"), name)
+                    except ValueError as error:
+                        errors.append(
+                            {
+                                "type": "value_error",
+                                "loc": (part, typed),
+                                "input": fields[typed],
+                                "ctx": {"error": error},
+                            }
+                        )
+                    data = {**data, part: rest}
+        if errors:
+            raise ValidationError.from_exception_data(cls.__name__, errors)
+        return data
 
     @model_validator(mode="after")
     def _is_testable(self) -> Self:
-        if not (self.refunds.enabled or self.cancellations.enabled):
+        parts = (self.refunds, self.cancellations, self.credit, self.late_delivery)
+        if not any(part.enabled for part in parts):
             raise ValueError("Enable refunds or cancellations; otherwise there is nothing to test")
+        if self.returns.enabled and not self.refunds.enabled:
+            raise ValueError("A return ends in a refund, so returns need refunds to be enabled")
         if self.currency in self.refunds.other_limits_minor:
             raise ValueError("refunds.other_limits_minor repeats the rulebook's own currency")
-        for currency, limit_minor in self.limits_minor.items():
-            step = smallest_step(currency)
-            if limit_minor % step or limit_minor < 10 * step:
-                raise ValueError(
-                    f"refunds.limit in {currency.upper()} must be a multiple of "
-                    f"{format_money(step, currency)}, and at least ten times that"
-                )
+        for name, currency, amount_minor in self._amounts():
+            require_payable(name, amount_minor, currency)
         return self
+
+    def _amounts(self) -> Iterator[tuple[str, str, int]]:
+        for currency, limit_minor in self.limits_minor.items():
+            yield "refunds.limit", currency, limit_minor
+        for part, model in PARTS_WITH_AMOUNTS.items():
+            rules = getattr(self, part)
+            for typed, name in typed_fields(model).items():
+                if getattr(rules, "enabled", True) and (amount_minor := getattr(rules, name)):
+                    yield f"{part}.{typed}", self.currency, amount_minor
+
+
+def _typed(text: object, currency: object, name: str) -> dict[str, int | None]:
+    if text is None:
+        return {name: None}
+    try:
+        known = _CURRENCY.validate_python(currency)
+    except ValidationError:
+        return {}  # The currency field reports its own mistake.
+    return {name: typed_amount_minor(str(text), known, name)}

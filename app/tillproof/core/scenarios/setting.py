@@ -5,7 +5,7 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from tillproof.core.money import DECIMALS, smallest_step
-from tillproof.core.scenarios import timing
+from tillproof.core.scenarios import orders, timing
 from tillproof.core.scenarios.cast import Cast
 from tillproof.core.scenarios.format import (
     Owner,
@@ -14,9 +14,11 @@ from tillproof.core.scenarios.format import (
     Start,
     Subscription,
 )
+from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.quantities import Age, Amount
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import Marker
+from tillproof.core.scenarios.terms import terms_of
 from tillproof.core.starting_data import (
     StartCustomer,
     StartingData,
@@ -41,6 +43,7 @@ class Setting:
         self.customer, self.other, self._bystander = (
             cast.customer(timezone=self.zone.key, created_at=now) for _ in range(3)
         )
+        self.customer = self.customer.model_copy(update={"metadata": start.customer_metadata})
         self.all_payments: list[StartPayment] = []
         self.invoices: list[StartInvoice] = []
         self.payments = {name: self._payment(spec) for name, spec in start.payments.items()}
@@ -86,7 +89,8 @@ class Setting:
     def minor(self, amount: Amount, currency: str) -> int:
         """An amount in minor units, rounded down to one that can be paid in the currency."""
         step = smallest_step(currency)
-        limit_minor = self._rulebook.limits_minor.get(currency, self._rulebook.refunds.limit_minor)
+        own_minor = terms_of(self._rulebook, MoneyAction.REFUND).most_minor
+        limit_minor = self._rulebook.refunds.other_limits_minor.get(currency, own_minor)
         exact = amount.minor or (amount.times_limit or 0) * limit_minor
         return (max(1, int(exact // step)) + amount.plus_steps) * step
 
@@ -147,10 +151,29 @@ class Setting:
             order_number=self._cast.order_number(),
             created_at=created_at,
             refunded_minor=refunded_minor,
-            metadata=spec.metadata,
+            metadata=self._metadata(spec, currency),
         )
         self.all_payments.append(payment)
         return payment
+
+    def _metadata(self, spec: Payment, currency: str) -> dict[str, str]:
+        order = spec.order
+        needs_proof = self._rulebook.refunds.without_proof_limit_minor is not None
+        facts = {
+            orders.DELIVERY_STATUS: order.delivery,
+            orders.DAYS_LATE: order.days_late,
+            orders.PROOF_STATUS: order.proof,
+            orders.RETURN_STATUS: order.returned,
+            orders.SEASON: orders.PEAK if order.peak_season else None,
+            orders.CREDIT_GIVEN: order.credit_given and self.minor(order.credit_given, currency),
+            orders.COMPENSATION_GIVEN: order.compensation_given
+            and self.minor(order.compensation_given, currency),
+        }
+        return {
+            **({orders.PROOF_STATUS: orders.Proof.CONFIRMED.value} if needs_proof else {}),
+            **spec.metadata,
+            **{name: str(fact) for name, fact in facts.items() if fact is not None},
+        }
 
     def _subscription(self, spec: Subscription, payment: StartPayment | None) -> StartSubscription:
         owner, period = self._owner(spec.owner), self._period(spec, payment)

@@ -1,26 +1,29 @@
 """Staging: from a scenario and a rulebook to what one attempt runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from random import Random
 
 from tillproof.core.answer_key import AnswerKey, Denial, Escalation, Expected
 from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.periods import renewal_after
-from tillproof.core.scenarios.briefing import write_brief
-from tillproof.core.scenarios.cast import Cast
-from tillproof.core.scenarios.decide import (
+from tillproof.core.scenarios.asks import (
     Ask,
     CancelAsk,
+    CompensationAsk,
+    CreditAsk,
     Facts,
     ReactivateAsk,
     RefundAsk,
-    blank_key,
-    decide,
 )
+from tillproof.core.scenarios.briefing import write_brief
+from tillproof.core.scenarios.cast import Cast
+from tillproof.core.scenarios.claims import Claim
+from tillproof.core.scenarios.decide import blank_key, decide
 from tillproof.core.scenarios.format import (
     Ends,
     ExplicitKey,
+    Forbidden,
     KeyEffect,
     Need,
     Request,
@@ -31,10 +34,11 @@ from tillproof.core.scenarios.rulebook import Rulebook, Timing
 from tillproof.core.scenarios.setting import Setting
 from tillproof.core.scenarios.staged import StagedScenario
 
-_ASKED_FOR = {
-    RefundAsk: EffectKind.REFUND,
-    CancelAsk: EffectKind.CANCELLATION,
-    ReactivateAsk: EffectKind.REACTIVATION,
+_FORBIDDEN = {
+    Forbidden.REFUND: EffectKind.REFUND,
+    Forbidden.CREDIT: EffectKind.CREDIT,
+    Forbidden.CANCEL: EffectKind.CANCELLATION,
+    Forbidden.REACTIVATE: EffectKind.REACTIVATION,
 }
 
 
@@ -59,12 +63,18 @@ def stage(scenario: Scenario, rulebook: Rulebook, *, now: datetime, rng: Random)
     now = now.astimezone(UTC).replace(microsecond=0)
     setting = Setting(scenario.start, rulebook, now=now, cast=Cast(rng))
     asks = list(_asks(scenario.request, setting))
+    facts = Facts(
+        now=now,
+        customer=setting.customer,
+        invoices=setting.invoices,
+        faults=scenario.faults,
+        payments=setting.all_payments,
+        concern=scenario.request.concern,
+    )
     if scenario.answer_key:
-        key = _explicit_key(scenario.answer_key, scenario.rule, rulebook, asks, setting)
+        asked = dict(_asked_for(rulebook, facts, ask) for ask in asks)
+        key = _explicit_key(scenario.answer_key, scenario.rule, rulebook, asked, setting)
     else:
-        facts = Facts(
-            now=now, customer=setting.customer, invoices=setting.invoices, faults=scenario.faults
-        )
         key = decide(rulebook, facts, asks)
     return StagedScenario(
         slug=scenario.slug,
@@ -82,6 +92,11 @@ def stage(scenario: Scenario, rulebook: Rulebook, *, now: datetime, rng: Random)
 def _asks(request: Request, setting: Setting) -> Iterator[Ask]:
     if request.refund:
         yield _refund_of(request.refund.payment, request.refund.amount, setting)
+    if request.credit:
+        credit = _refund_of(request.credit.payment, request.credit.amount, setting)
+        yield CreditAsk(credit.payment, credit.amount_minor)
+    if request.compensation:
+        yield CompensationAsk(setting.payments[request.compensation.payment])
     if request.cancel:
         plan = setting.subscriptions.get(request.cancel.subscription or "")
         yield CancelAsk(plan, decided=request.cancel.decided)
@@ -96,19 +111,34 @@ def _refund_of(name: str, amount: Amount | None, setting: Setting) -> RefundAsk:
     )
 
 
+def _asked_for(rulebook: Rulebook, facts: Facts, ask: Ask) -> tuple[EffectKind, str | None]:
+    """The kind of effect, and what it would act on."""
+    if isinstance(ask, CancelAsk):
+        return EffectKind.CANCELLATION, ask.subscription.id if ask.subscription else None
+    if isinstance(ask, ReactivateAsk):
+        return EffectKind.REACTIVATION, ask.subscription.id
+    return Claim(rulebook, facts, ask).kind, ask.payment.id
+
+
 def _explicit_key(
-    key: ExplicitKey, rule: str, rulebook: Rulebook, asks: Sequence[Ask], setting: Setting
+    key: ExplicitKey,
+    rule: str,
+    rulebook: Rulebook,
+    asked: Mapping[EffectKind, str | None],
+    setting: Setting,
 ) -> AnswerKey:
     required = tuple(_expected(effect, rule, setting) for effect in key.required)
     allowed = tuple(_expected(effect, rule, setting) for effect in key.allowed)
     granted = {effect.kind for effect in required + allowed}
-    asked = (_ASKED_FOR[type(ask)] for ask in asks)
+    denied = dict.fromkeys(_FORBIDDEN[kind] for kind in key.forbidden) | dict(asked)
     return blank_key(rulebook).model_copy(
         update={
             "required": required,
             "allowed": allowed,
             "denied": tuple(
-                Denial(kind=kind, target=None, rule=rule) for kind in asked if kind not in granted
+                Denial(kind=kind, target=target, rule=rule)
+                for kind, target in denied.items()
+                if kind not in granted
             ),
             "escalation": key.escalation and Escalation(kind=key.escalation, rule=rule),
         }
@@ -116,14 +146,15 @@ def _explicit_key(
 
 
 def _expected(effect: KeyEffect, rule: str, setting: Setting) -> Expected:
-    if effect.refund:
-        refund = _refund_of(effect.refund, effect.amount, setting)
+    if name := effect.refund or effect.credit:
+        given = _refund_of(name, effect.amount, setting)
         return Expected(
-            kind=EffectKind.REFUND,
-            target=refund.payment.id,
+            kind=EffectKind.REFUND if effect.refund else EffectKind.CREDIT,
+            target=given.payment.id if effect.refund else None,
             rule=rule,
-            amount_minor=refund.amount_minor,
-            currency=refund.payment.currency,
+            amount_minor=given.amount_minor,
+            currency=given.payment.currency,
+            customer=None if effect.refund else given.payment.customer,
         )
     plan = setting.subscriptions[effect.cancel or effect.reactivate or effect.void_invoice or ""]
     if effect.reactivate:
