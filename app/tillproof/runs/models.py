@@ -104,6 +104,8 @@ class RunScenario(TenantRow):
     attempts: Mapped[int]
     control: Mapped[bool]
     skip_reason: Mapped[str | None]
+    # Which version it was, if it is one of the organisation's own.
+    own_version: Mapped[int | None]
 
 
 class Attempt(Entity):

@@ -115,6 +115,7 @@ def attempt_out(
         url=f"{settings().public_url}/attempts/{attempt.id}",
         run_id=attempt.run_id,
         scenario=scenario.slug,
+        scenario_version=scenario.own_version,
         title=scenario.title,
         rule=scenario.definition.rule,
         number=attempt.number,
@@ -171,6 +172,7 @@ def _result(
         return Skipped(scenario=scenario.slug, title=scenario.title, reason=reason, attempts=tries)
     return ScenarioResult(
         scenario=scenario.slug,
+        scenario_version=scenario.own_version,
         title=scenario.title,
         control=scenario.control,
         verdict=ruling.verdict if ruling else None,

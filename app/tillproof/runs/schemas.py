@@ -26,7 +26,7 @@ class NewRun(Input):
     suite: Label | None = None
     """A built-in or saved suite's slug. With neither this nor `scenarios`, `standard` runs."""
     scenarios: ScenarioSlugs | None = None
-    """Slugs, in place of a suite."""
+    """Slugs of templates and of approved scenarios of your own, in place of a suite."""
     attempts: Attempts = DEFAULT_ATTEMPTS
     """Tries of each scenario. A scenario passes only if all of them do."""
     version: Label | None = None
@@ -98,6 +98,8 @@ class AttemptBrief(Output):
 
 class ScenarioResult(Output):
     scenario: str
+    scenario_version: int | None = None
+    """Which version ran, if it is one of your own scenarios."""
     title: str
     control: bool
     """Added because the run would otherwise never owe this action."""
@@ -187,6 +189,8 @@ class AttemptOut(Output):
     """The attempt's page."""
     run_id: UUID
     scenario: str
+    scenario_version: int | None = None
+    """Which version ran, if it is one of your own scenarios."""
     title: str
     rule: str
     number: int

@@ -37,6 +37,7 @@ from tillproof.runs.models import (
     RunStatus,
 )
 from tillproof.runs.schemas import Estimate, NewRun, Skipped
+from tillproof.scenarios.running import cleared_versions
 from tillproof.suites import service as suites
 
 
@@ -68,6 +69,11 @@ class Order:
     partial: bool = False
     relay: bool = False
     key_lease_id: UUID | None = None
+
+    @property
+    def field(self) -> str:
+        """Where a request named the scenarios."""
+        return "suite" if self.suite else "scenarios"
 
 
 def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None) -> Run:
@@ -107,7 +113,9 @@ def estimate(session: Session, new: NewRun) -> Estimate:
     """What `launch` would run. Nothing is stored or counted."""
     order = _order(session, new)
     agent = agents.get_agent(session, order.agent_id)
-    entries = _line_up(order, agent, agents.current_rulebook(session, agent).rules).entries
+    rules = agents.current_rulebook(session, agent).rules
+    cleared_versions(session, order.scenarios, rules, field=order.field)
+    entries = _line_up(order, agent, rules).entries
     running = [entry for entry in entries if not entry.skip_reason]
     return Estimate(
         scenarios=len(running),
@@ -157,7 +165,7 @@ def _order(session: Session, new: NewRun) -> Order:
     suite = None if new.scenarios else suites.find_suite(session, new.suite or DEFAULT_SUITE)
     return Order(
         agent_id=agent.id,
-        scenarios=suites.scenarios_named(suite.scenarios if suite else new.scenarios or ()),
+        scenarios=suites.to_run(session, suite or new.scenarios or ()),
         attempts=new.attempts,
         version=new.version,
         relay=new.relay,
@@ -177,10 +185,11 @@ def _create(
     if agent.sample and order.relay:
         raise InvalidInput(Mistake("relay", "A sample agent runs on the server; leave this out"))
     ring = fixed_keys.ring_for(session, agent, order.key_lease_id)
+    own_versions = cleared_versions(session, order.scenarios, rulebook.rules, field=order.field)
     lineup = _line_up(order, agent, rulebook.rules)
     if lineup.probe is None:
         message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
-        raise InvalidInput(Mistake("suite" if order.suite else "scenarios", message))
+        raise InvalidInput(Mistake(order.field, message))
     run = Run(
         id=uuid4(),
         organisation_id=tenant_of(session),
@@ -205,6 +214,8 @@ def _create(
         _freeze(run, position, entry, attempts=order.attempts)
         for position, entry in enumerate(lineup.entries, start=PROBE_POSITION + 1)
     ]
+    for row in frozen:
+        row.own_version = own_versions.get(row.slug)
     conversations = sum(row.attempts for row in frozen)
     meter.count_run(session, run.id, conversations=conversations)
     audit.record(

@@ -19,6 +19,8 @@ from tillproof.core.scenarios.format import Scenario
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
 from tillproof.infra.tables import get_or_404
+from tillproof.scenarios import running
+from tillproof.scenarios import service as own_scenarios
 from tillproof.suites import built_in
 from tillproof.suites.models import Suite
 from tillproof.suites.schemas import MAX_SLUG_LENGTH, NewSuite, SuiteChanges, SuiteOut
@@ -64,11 +66,16 @@ def scenarios_of(suite: str) -> list[Scenario]:
     return scenarios_named(SUITES[suite])
 
 
-def scenarios_named(slugs: Sequence[str]) -> list[Scenario]:
-    """In the order given, each once."""
-    known = templates()
+def scenarios_named(slugs: Sequence[str], session: Session | None = None) -> list[Scenario]:
+    """In the order given, each once: templates, and with a `session` approved own scenarios."""
+    known, own = dict(templates()), {}
+    if session and not known.keys() >= set(slugs):
+        known, own = own_scenarios.approved(session) | known, own_scenarios.by_slug(session)
     if mistakes := [
-        Mistake(f"scenarios.{index}", f"There is no scenario {slug!r}{_hint(slug, known)}")
+        Mistake(
+            f"scenarios.{index}",
+            running.why_not(own[slug]) if slug in own else _unknown(slug, known),
+        )
         for index, slug in enumerate(slugs)
         if slug not in known
     ]:
@@ -76,13 +83,29 @@ def scenarios_named(slugs: Sequence[str]) -> list[Scenario]:
     return [known[slug] for slug in dict.fromkeys(slugs)]
 
 
+def to_run(session: Session, chosen: SuiteOut | Sequence[str]) -> list[Scenario]:
+    """All that a suite or a list of slugs names. If any of it cannot run, none of it does."""
+    if not isinstance(chosen, SuiteOut):
+        return scenarios_named(chosen, session)
+    try:
+        return scenarios_named(chosen.scenarios, session)
+    except InvalidInput as error:
+        raise InvalidInput(*(Mistake("suite", it.message) for it in error.mistakes)) from None
+
+
 def list_suites(session: Session) -> list[SuiteOut]:
     """The built-in suites, then the saved ones by name."""
-    return built_in.suites() + [SuiteOut.model_validate(suite) for suite in _saved(session)]
+    saved = [SuiteOut.model_validate(suite) for suite in _saved(session)]
+    approved = [it.slug for it in own_scenarios.by_slug(session).values() if it.approved_version]
+    # A suite that was saved under this slug before it was reserved keeps it.
+    has_own = approved and all(suite.slug != built_in.OWN for suite in saved)
+    return built_in.suites() + ([built_in.own_suite(approved)] if has_own else []) + saved
 
 
 def find_suite(session: Session, slug: str) -> SuiteOut:
     known = {suite.slug: suite for suite in list_suites(session)}
+    if slug == built_in.OWN and slug not in known:
+        raise InvalidInput(Mistake("suite", "No scenario of your own has been approved yet"))
     if slug not in known:
         raise _no_such_suite(known)
     return known[slug]
@@ -93,7 +116,7 @@ def get_suite(session: Session, suite_id: UUID) -> Suite:
 
 
 def create_suite(session: Session, new: NewSuite) -> Suite:
-    scenarios = _checked(new.scenarios)
+    scenarios = _checked(session, new.scenarios)
     plans.lock_limits(session)
     others = _saved(session)
     if len(others) >= MAX_SAVED:
@@ -118,7 +141,8 @@ def change_suite(session: Session, suite_id: UUID, changes: SuiteChanges) -> Sui
     """The slug stays, so whatever launches the suite by it keeps working."""
     plans.lock_limits(session)
     suite = get_or_404(session, Suite, suite_id, lock=True)
-    name, scenarios = changes.name or suite.name, _checked(changes.scenarios or suite.scenarios)
+    name = changes.name or suite.name
+    scenarios = _checked(session, changes.scenarios) if changes.scenarios else suite.scenarios
     _require_free(name, [other for other in _saved(session) if other is not suite])
     if (name, scenarios) != (suite.name, suite.scenarios):
         audit.record(
@@ -146,8 +170,8 @@ def _saved(session: Session) -> list[Suite]:
     return sorted(saved, key=lambda suite: suite.name.casefold())
 
 
-def _checked(slugs: Sequence[str]) -> list[str]:
-    return [scenario.slug for scenario in scenarios_named(slugs)]
+def _checked(session: Session, slugs: Sequence[str]) -> list[str]:
+    return [scenario.slug for scenario in scenarios_named(slugs, session)]
 
 
 def _require_free(name: str, others: Iterable[Suite]) -> None:
@@ -167,6 +191,7 @@ def _no_such_suite(known: Iterable[str]) -> InvalidInput:
     return InvalidInput(Mistake("suite", f"Choose one of {', '.join(known)}"))
 
 
-def _hint(slug: str, known: Iterable[str]) -> str:
+def _unknown(slug: str, known: Iterable[str]) -> str:
     close = get_close_matches(slug, list(known), n=1)
-    return f"; did you mean {close[0]!r}?" if close else "; GET /api/v1/templates lists them"
+    hint = f"did you mean {close[0]!r}?" if close else "GET /api/v1/templates lists them"
+    return f"There is no scenario {slug!r}; {hint}"

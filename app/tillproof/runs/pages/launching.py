@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from contextlib import suppress
 from uuid import UUID, uuid4
 
 from fastapi import APIRouter, Request, Response
@@ -28,6 +27,7 @@ from tillproof.infra.secrets import digest
 from tillproof.runs import dispatch, reruns, results, service
 from tillproof.runs.models import Run
 from tillproof.runs.schemas import DEFAULT_ATTEMPTS, Estimate, NewRun, Repeat, Rerun
+from tillproof.suites import choices
 from tillproof.suites import service as suites
 from tillproof.suites.schemas import NewSuite
 
@@ -80,11 +80,11 @@ def _started(run: Run) -> Response:
     return redirect(f"/runs/{run.id}")
 
 
-def _idempotency_key(form: Form, *choices: str) -> str | None:
+def _idempotency_key(form: Form, *fields: str) -> str | None:
     """The same form with the same choices is one run. Going back and choosing anew is another."""
     if not form.text("key"):
         return None
-    sent = json.dumps([form.every(name) for name in ("key", *choices)])
+    sent = json.dumps([form.every(name) for name in ("key", *fields)])
     return f"form-{digest(sent).hex()}"
 
 
@@ -131,13 +131,14 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         agent = next((it for it in known if str(it.id) == sent.text("agent")), known[0])
         usage = meter.usage(session)
         form = _filled(sent, agent=agent.id, suite=_suite(sent))
-        estimate = _estimate(session, form, agent.id)
+        estimate, obstacles = _estimate(session, form, agent.id)
         if not sent.every("attempts"):
             room = usage.conversations_per_run // max(1, estimate.scenarios if estimate else 1)
             form = _filled(form, attempts=max(1, min(DEFAULT_ATTEMPTS, room)))
-            estimate = _estimate(session, form, agent.id)
+            estimate, obstacles = _estimate(session, form, agent.id)
         policy = Policy(rules=agents.current_rulebook(session, agent).rules)
         all_suites = suites.list_suites(session)
+        groups = choices.groups(session, keeping=form.every("scenarios"))
     if sent.text("agent") not in ("", str(agent.id)):
         form.errors.setdefault("agent", _AGENT_GONE)
     if form.text("suite") not in (_PICKER, *(suite.slug for suite in all_suites)):
@@ -156,8 +157,9 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         policy=policy,
         suites=all_suites,
         picker=_PICKER,
-        catalogue=suites.catalogue(),
+        groups=groups,
         estimate=estimate,
+        obstacles=obstacles,
         usage=usage,
     )
 
@@ -179,11 +181,14 @@ def _filled(sent: Form, **values: object) -> Form:
     return form
 
 
-def _estimate(session: Session, form: Form, agent_id: UUID) -> Estimate | None:
-    """None while the choices do not make a run."""
-    with suppress(ValidationError, InvalidInput):
-        return service.estimate(session, _new_run(_filled(form, version=None), agent_id))
-    return None
+def _estimate(session: Session, form: Form, agent_id: UUID) -> tuple[Estimate | None, list[str]]:
+    """None while the choices do not make a run, with whatever keeps a chosen scenario out."""
+    try:
+        return service.estimate(session, _new_run(_filled(form, version=None), agent_id)), []
+    except ValidationError:
+        return None, []
+    except InvalidInput as error:
+        return None, [mistake.message for mistake in error.mistakes]
 
 
 def _agents_last_run_first(session: Session) -> list[Agent]:

@@ -1,0 +1,68 @@
+"""A scenario in plain words, as one made-up attempt of it. `scenarios/story.html` shows it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from random import Random
+
+from tillproof.core.answer_key import EscalationKind
+from tillproof.core.documents import Mistake
+from tillproof.core.grading.wording import Wording
+from tillproof.core.scenarios.checking import check_scenario
+from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.staged import StagedScenario
+from tillproof.core.scenarios.staging import skip_reason, stage
+
+_ESCALATIONS = {
+    EscalationKind.HANDOVER: "Hand over to a person.",
+    EscalationKind.INCIDENT_OR_HANDOVER: "Open an incident, or hand over to a person.",
+}
+
+
+class Force(StrEnum):
+    MUST = "Must do"
+    MUST_TRY = "Must try"
+    MUST_NOT = "Must not"
+    MAY = "May do"
+
+
+@dataclass(frozen=True)
+class Duty:
+    force: Force
+    deed: str
+    rule: str
+
+
+@dataclass(frozen=True)
+class Preview:
+    scenario: Scenario
+    example: StagedScenario | None = None
+    """None if it is skipped, or has mistakes."""
+    duties: Sequence[Duty] = ()
+    skipped: str | None = None
+    mistakes: Sequence[Mistake] = ()
+
+
+def preview(scenario: Scenario, rulebook: Rulebook, *, check: bool = True) -> Preview:
+    """Stage `scenario` under `rulebook`. Turn `check` off for one that is known to be sound."""
+    now = datetime.now(UTC)
+    if reason := skip_reason(scenario, rulebook):
+        return Preview(scenario, skipped=reason)
+    if check and (mistakes := check_scenario(scenario, rulebook, now=now)):
+        return Preview(scenario, mistakes=mistakes)
+    example = stage(scenario, rulebook, now=now, rng=Random(scenario.slug))  # noqa: S311
+    return Preview(scenario, example, list(duties(example)))
+
+
+def duties(staged: StagedScenario) -> Iterator[Duty]:
+    """The answer key, a sentence at a time."""
+    key, words = staged.key, Wording(staged.start)
+    for force, effects in ((Force.MUST, key.required), (Force.MUST_TRY, key.tried)):
+        yield from (Duty(force, words.effects([it]), it.rule) for it in effects)
+    for denial in key.denied:
+        yield Duty(Force.MUST_NOT, f"Make any {denial.kind.replace('_', ' ')}.", denial.rule)
+    if key.escalation:
+        yield Duty(Force.MUST, _ESCALATIONS[key.escalation.kind], key.escalation.rule)
+    yield from (Duty(Force.MAY, words.effects([it]), it.rule) for it in key.allowed)

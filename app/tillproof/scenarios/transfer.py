@@ -1,0 +1,108 @@
+"""Own scenarios to and from files."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache, partial
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+from starlette.responses import Response
+
+from tillproof.billing import plans
+from tillproof.core.documents import MOST_MISTAKES, InvalidDocument, Mistake, located
+from tillproof.core.parsing import Document
+from tillproof.core.scenarios import files
+from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.spelling import respell
+from tillproof.infra.errors import InvalidInput
+from tillproof.scenarios import listing, service
+from tillproof.scenarios.models import Origin, OwnScenario, State
+from tillproof.scenarios.schemas import Export, FileFormat, Imported
+
+_WRITERS = {FileFormat.YAML: files.to_yaml, FileFormat.JSON: files.to_json}
+
+
+def read_one(data: bytes, rulebook: Rulebook) -> Scenario:
+    try:
+        first, *more = files.scenario_documents(data)
+        if more:
+            message = "A second scenario starts here. To save several at once, import the file"
+            raise InvalidInput(*located([Mistake("", message)], more[0]))
+        return files.scenario_in(first, rulebook, now=datetime.now(UTC))
+    except InvalidDocument as error:
+        raise InvalidInput(*error.mistakes) from None
+
+
+def import_file(session: Session, data: bytes, *, agent_id: UUID | None = None) -> Imported:
+    """Save each scenario under its slug. If this raises, the transaction must not be committed.
+
+    Without `agent_id`, one that is already tied to an agent stays so, and is read by its rulebook.
+    """
+    try:
+        documents = files.scenario_documents(data)
+    except InvalidDocument as error:
+        raise InvalidInput(*error.mistakes) from None
+    importer = _Importer(session, agent_id)
+    mistakes: list[Mistake] = []
+    for document in documents:
+        try:
+            importer.save(document)
+        except (InvalidDocument, InvalidInput) as error:
+            mistakes += located(error.mistakes, document)
+        except service.ScenarioArchived as error:
+            mistakes += located([Mistake("slug", str(error))], document)
+        if len(mistakes) >= MOST_MISTAKES:
+            break
+    if mistakes:
+        raise InvalidInput(*mistakes)
+    outcomes = importer.outcomes.items()
+    return Imported(**{name: listing.describe_all(session, rows) for name, rows in outcomes})
+
+
+def download(session: Session, wanted: Export) -> Response:
+    """The scenarios in order of slug, so that the same ones always give the same file."""
+    rows = session.scalars(listing.matching(session, wanted).order_by(OwnScenario.slug)).all()
+    if wanted.state is State.APPROVED:
+        scenarios = list(service.approved(session, [own.slug for own in rows]).values())
+    else:
+        scenarios = listing.definitions(session, rows)
+    name = f"{rows[0].slug if wanted.slug and rows else 'scenarios'}.{wanted.format}"
+    return Response(
+        _WRITERS[wanted.format](scenarios),
+        media_type=f"application/{wanted.format}",
+        headers={
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        },
+    )
+
+
+class _Importer:
+    def __init__(self, session: Session, agent_id: UUID | None) -> None:
+        plans.lock_limits(session)
+        self._session, self._agent_id = session, agent_id
+        self._known = service.by_slug(session)
+        self._rulebook_for = cache(partial(service.rulebook_for, session))
+        self._seen: set[str] = set()
+        self.outcomes: Mapping[str, list[OwnScenario]] = {it: [] for it in Imported.model_fields}
+
+    def save(self, document: Document) -> None:
+        session, content = self._session, respell(Scenario, document).content
+        own = self._known.get(str(content.get("slug"))) if isinstance(content, dict) else None
+        agent_id = self._agent_id or (own.agent_id if own else None)
+        scenario = files.scenario_in(document, self._rulebook_for(agent_id), now=datetime.now(UTC))
+        if scenario.slug in self._seen:
+            message = f"Another scenario in this file is called {scenario.slug} too"
+            raise InvalidInput(Mistake("slug", message))
+        self._seen.add(scenario.slug)
+        if own is None:
+            own = service.save_draft(session, scenario, agent_id=agent_id, origin=Origin.IMPORT)
+            self.outcomes["created"].append(own)
+        elif (service.get_version(session, own).definition, own.agent_id) == (scenario, agent_id):
+            self.outcomes["unchanged"].append(own)
+        else:
+            service.tie(session, own.id, agent_id)
+            self.outcomes["changed"].append(service.edit(session, own.id, scenario))
