@@ -2,7 +2,8 @@ import pytest
 
 from tests.connectors.wire import Wire, answer
 from tillproof.connectors.connector import AgentFailed
-from tillproof.connectors.sending import MAX_RESENDS, retry_after_seconds
+from tillproof.connectors.sending import MAX_RESENDS
+from tillproof.infra.headers import retry_after_seconds
 
 
 def busy(status=429, after="0"):

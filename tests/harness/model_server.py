@@ -11,6 +11,8 @@ from starlette.responses import JSONResponse
 
 KEY = "sk-made-up-4f9a1c7e2b8d"
 MODEL = "made-up-model"
+TOKENS = 30
+"""What every answer says that it cost."""
 
 
 class Use:
@@ -58,7 +60,7 @@ class Asked:
 
 
 class ModelServer:
-    """An ASGI app. A script takes an `Asked`, and returns text, `Says` or a Starlette response.
+    """An ASGI app. A script takes an `Asked`, and returns text, a dict, `Says` or a response.
 
     To call tools, it is a generator: `result = yield Use("get_customer", customer=…)`. Models keep
     no state, so it is played from its start for every request of a turn.
@@ -91,9 +93,24 @@ class ModelServer:
         if asked.unanswered:
             return error(400, f"No result was given for {sorted(asked.unanswered)}")
         answer = _play(self.script(asked), asked.results)
+        if isinstance(answer, dict):
+            answer = json.dumps(answer)
         if callable(answer):
             return answer
         return JSONResponse(write(Says(answer) if isinstance(answer, str) else answer))
+
+
+def use_model(org, url, provider="compatible"):
+    """Give `org` its own key for a served `ModelServer`: `use_model(org, serve(server))`."""
+    body = {"provider": provider, "model": MODEL, "base_url": f"{url}/v1", "key": KEY}
+    response = org.api.put("/model", json=body)
+    assert response.status_code == 200, response.text
+
+
+def in_turn(*answers):
+    """A script that gives each answer once, and then the last one again."""
+    left = list(answers)
+    return lambda asked: left.pop(0) if len(left) > 1 else left[0]
 
 
 def error(status, message, code=None, *, retry_after=None):
@@ -148,7 +165,7 @@ def _write_chat(says):
         "created": 1,
         "model": MODEL,
         "choices": [{"index": 0, "message": message, "finish_reason": finish, "logprobs": None}],
-        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+        "usage": {"prompt_tokens": 20, "completion_tokens": 10, "total_tokens": TOKENS},
     }
 
 
@@ -188,6 +205,13 @@ def _write_responses(says):
         "parallel_tool_calls": True,
         "tool_choice": "auto",
         "tools": [],
+        "usage": {
+            "input_tokens": 20,
+            "input_tokens_details": {"cached_tokens": 0},
+            "output_tokens": 10,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": TOKENS,
+        },
     }
 
 
@@ -221,7 +245,7 @@ def _write_anthropic(says):
         "content": content,
         "stop_reason": "max_tokens" if says.truncated else "refusal" if says.refused else stop,
         "stop_sequence": None,
-        "usage": {"input_tokens": 1, "output_tokens": 1},
+        "usage": {"input_tokens": 20, "output_tokens": 10},
     }
 
 

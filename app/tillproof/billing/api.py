@@ -4,8 +4,8 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from tillproof.accounts.auth import KeyToRead
-from tillproof.billing import meter, plans, stripe_events, stripe_gateway
-from tillproof.billing.schemas import Limits, PlanOut, Usage, UsageEntryOut
+from tillproof.billing import meter, model_meter, plans, stripe_events, stripe_gateway
+from tillproof.billing.schemas import Limits, PlanOut, UsageEntryOut, WholeUsage
 from tillproof.infra.fields import Input
 from tillproof.infra.paging import Page, Paging
 
@@ -17,10 +17,10 @@ class EntryQuery(Paging, Input):
 
 
 @router.get("/usage")
-def get_usage(caller: KeyToRead) -> Usage:
+def get_usage(caller: KeyToRead) -> WholeUsage:
     """The organisation's plan, and how much of it is used."""
     with caller.session() as session:
-        return meter.usage(session)
+        return WholeUsage(**dict(meter.usage(session)), **dict(model_meter.usage(session)))
 
 
 @router.get("/usage/entries")

@@ -95,6 +95,30 @@ class UsageWarning(TenantRow):
     percent: Mapped[int]
 
 
+class CountedDraft(TenantRow):
+    """One of the month's Architect drafts."""
+
+    __tablename__ = "counted_drafts"
+    __table_args__ = (Index(None, "organisation_id", "created_at"),)
+
+    # No foreign key: the meter outlives the drafts that it counts.
+    draft_id: Mapped[UUID] = mapped_column(primary_key=True)
+    created_at: Mapped[CreatedAt]
+    given_back: Mapped[bool] = mapped_column(server_default="false")
+
+
+class ModelCall(Entity):
+    """One request to a model, in tokens. Until it is settled, it counts as all that it reserved."""
+
+    __tablename__ = "model_calls"
+    __table_args__ = (Index(None, "organisation_id", "created_at"),)
+
+    purpose: Mapped[str]
+    through_gateway: Mapped[bool]
+    reserved: Mapped[int]
+    spent: Mapped[int | None]
+
+
 class Standing(StrEnum):
     """What a subscription's status in Stripe comes to."""
 

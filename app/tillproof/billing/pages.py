@@ -6,7 +6,7 @@ from tillproof.accounts.access import Caller
 from tillproof.accounts.auth import MayAdminister, MayRead
 from tillproof.accounts.models import Scope
 from tillproof.agents.service import count_agents
-from tillproof.billing import checkout, meter, plans, stripe_gateway, subscriptions
+from tillproof.billing import checkout, meter, model_meter, plans, stripe_gateway, subscriptions
 from tillproof.billing.models import Standing
 from tillproof.billing.owners import PLAN_PATH
 from tillproof.infra.forms import Form, Submitted
@@ -76,6 +76,7 @@ def _plan_page(request: Request, caller: Caller, form: Form) -> Response:
     with caller.session() as session:
         facts = {
             "usage": meter.usage(session),
+            "model_usage": model_meter.usage(session),
             "terms": plans.terms(session),
             "agents": count_agents(session),
             "seats": seats_used(session),

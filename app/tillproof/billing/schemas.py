@@ -43,6 +43,19 @@ class Usage(Output):
     features: list[Feature]
 
 
+class ModelUsage(Output):
+    drafts: Allowance
+    """The Architect's, in this calendar month (UTC), less those that failed."""
+    gateway_tokens: Allowance | None
+    """With those reserved for calls that are under way. Null if the operator has no gateway."""
+    own_key_tokens: int
+    """Spent this month with the organisation's own key, which has no limit here."""
+
+
+class WholeUsage(ModelUsage, Usage):
+    pass
+
+
 class UsageEntryOut(Output):
     id: UUID
     created_at: datetime

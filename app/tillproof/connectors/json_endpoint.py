@@ -22,6 +22,7 @@ from tillproof.connectors.line import Call, Line
 from tillproof.connectors.transport import HttpReply
 from tillproof.core.evidence.transcript import Reply
 from tillproof.core.grading.result import ReasonCode
+from tillproof.infra.headers import retry_after_seconds
 
 
 class JsonConnector:
@@ -103,7 +104,7 @@ class JsonConnector:
         answer = first
         while True:
             sending.pause_before_polling(
-                max(poll.interval_seconds, sending.retry_after_seconds(answer.headers) or 0),
+                max(poll.interval_seconds, retry_after_seconds(answer.headers) or 0),
                 until,
                 seen=f"It last sent {answers.quoted(answer.documents[0], self._redactor)}.",
                 fix="If that is its finished answer, correct the paths, or the statuses for done.",

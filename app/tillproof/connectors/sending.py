@@ -1,16 +1,15 @@
 """Making a call, and making it again only where that can do no harm."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 from tillproof.connectors.answers import refusal
 from tillproof.connectors.connector import AgentFailed, Message
 from tillproof.connectors.line import Call, Line
 from tillproof.connectors.transport import HttpReply, HttpStream
 from tillproof.core.grading.result import ReasonCode
-from tillproof.infra.headers import seconds_until
+from tillproof.infra.headers import retry_after_seconds
 from tillproof.infra.outbound import Failure
 
 MAX_RESENDS = 5
@@ -77,13 +76,6 @@ def pause_before_polling(seconds: float, until: float, *, seen: str, fix: str) -
         message = f"The reply was not ready within the agent's timeout_seconds. {seen}"
         raise AgentFailed(ReasonCode.AGENT_TIMEOUT, message, fix=fix)
     time.sleep(min(seconds, left_seconds))
-
-
-def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
-    text = headers.get("Retry-After", "").strip()
-    if text.isascii() and text.replace(".", "", 1).isdigit():
-        return float(text)
-    return seconds_until(text, datetime.now(UTC))
 
 
 def _waited(seconds: float, until: float) -> bool:

@@ -18,3 +18,10 @@ def seconds_until(http_date: str, now: datetime) -> float | None:
         return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())
     except (ValueError, OverflowError):
         return None
+
+
+def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
+    text = headers.get("Retry-After", "").strip()
+    if text.isascii() and text.replace(".", "", 1).isdigit():
+        return float(text)
+    return seconds_until(text, datetime.now(UTC))

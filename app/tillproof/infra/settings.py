@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from tillproof.core.documents import mistake_from
 from tillproof.infra.errors import Misconfigured
+from tillproof.infra.model_client.providers import Provider
 
 PREFIX = "TILLPROOF_"
 _ORIGIN = r"^https?://[^/\s?#@]+/?$"
@@ -20,6 +21,7 @@ Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode]
 _SET_TOGETHER = (
     ("oidc_issuer", "oidc_client_id", "oidc_client_secret"),
     ("stripe_secret_key", "stripe_webhook_secret"),
+    ("gateway_url", "gateway_model"),
 )
 
 
@@ -54,6 +56,12 @@ class Settings(BaseSettings):
     stripe_secret_key: SecretStr | None = None
     stripe_webhook_secret: SecretStr | None = None
     stripe_api_base: str | None = Field(default=None, pattern=_ORIGIN)
+
+    gateway_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    gateway_model: str | None = None
+    gateway_provider: Provider = Provider.COMPATIBLE
+    gateway_key: SecretStr | None = None
+    gateway_tokens_per_draft: int = Field(default=100_000, ge=1)
 
     @property
     def sandbox_base(self) -> str:

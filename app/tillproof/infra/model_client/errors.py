@@ -24,13 +24,17 @@ class Problem(StrEnum):
 
 
 class ModelError(Exception):
-    def __init__(self, problem: Problem, *, status: int | None, detail: str = "") -> None:
+    def __init__(
+        self, problem: Problem, *, status: int | None, detail: str = "", tokens: int = 0
+    ) -> None:
         super().__init__(problem.value)
         self.problem = problem
         self.status = status
         """None if nothing was sent."""
         self.detail = detail
         """The provider's own words. They may repeat the key, so redact them before showing them."""
+        self.tokens = tokens
+        """What an unusable answer cost, if the provider said."""
 
 
 _BY_STATUS = {

@@ -74,7 +74,7 @@ class Exchange:
                 builder_for(provider)(question.model, http),
                 translation.messages_of(question, provider),
                 model_settings=translation.settings_of(question),
-                model_request_parameters=translation.parameters_of(question),
+                model_request_parameters=translation.parameters_of(question, provider),
                 instrument=False,
             )
 

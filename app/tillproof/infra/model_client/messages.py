@@ -38,6 +38,8 @@ class Completion:
     calls: Sequence[ToolCall]
     whole: "ModelResponse"
     """Goes back in the history, since providers sign their models' reasoning and want it again."""
+    tokens: int = 0
+    """In and out. 0 if the provider did not say."""
 
 
 Entry = str | Completion | Sequence[ToolResult]
@@ -51,3 +53,5 @@ class Question:
     history: Sequence[Entry]
     tools: Sequence[ToolSpec] = ()
     max_output_tokens: int | None = None
+    answer_schema: Json | None = None
+    """Holds the answer to a JSON Schema where the provider can. Check the answer all the same."""

@@ -9,6 +9,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
@@ -40,7 +41,7 @@ def settings_of(question: Question) -> ModelSettings:
     return {"max_tokens": question.max_output_tokens} if question.max_output_tokens else {}
 
 
-def parameters_of(question: Question) -> ModelRequestParameters:
+def parameters_of(question: Question, provider: Provider) -> ModelRequestParameters:
     tools = [
         # A strict schema has no optional arguments.
         ToolDefinition(
@@ -48,18 +49,25 @@ def parameters_of(question: Question) -> ModelRequestParameters:
         )
         for it in question.tools
     ]
-    return ModelRequestParameters(function_tools=tools)
+    # Anthropic takes only strict schemas, and only for some of its models.
+    if question.answer_schema is None or provider is Provider.ANTHROPIC:
+        return ModelRequestParameters(function_tools=tools)
+    answer = OutputObjectDefinition(question.answer_schema, name="answer", strict=False)
+    return ModelRequestParameters(function_tools=tools, output_mode="native", output_object=answer)
 
 
 def completion_from(response: ModelResponse, *, status: int) -> Completion:
     """Raises ModelError unless the answer is whole, and says or does something."""
     text, details = response.text or "", response.provider_details or {}
+    tokens = max(0, response.usage.total_tokens)
     problem = _ENDINGS.get(response.finish_reason or "")
     if problem := problem or _OTHER_ENDINGS.get(details.get("finish_reason", "")):
-        raise ModelError(problem, status=status, detail=str(details.get("refusal") or text))
+        detail = str(details.get("refusal") or text)
+        raise ModelError(problem, status=status, detail=detail, tokens=tokens)
     if not (response.tool_calls or text.strip()):
-        raise ModelError(Problem.EMPTY, status=status)
-    return Completion(text=text, calls=[_call(it) for it in response.tool_calls], whole=response)
+        raise ModelError(Problem.EMPTY, status=status, tokens=tokens)
+    calls = [_call(it) for it in response.tool_calls]
+    return Completion(text=text, calls=calls, whole=response, tokens=tokens)
 
 
 def _message(entry: Entry, system: str, provider: Provider) -> ModelMessage:

@@ -17,7 +17,9 @@ def responses_model(name: str, http: httpx2.AsyncClient) -> Model:
 
 def chat_model(name: str, http: httpx2.AsyncClient) -> Model:
     # Not every server knows OpenAI's newer name for max_tokens.
-    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
+    profile = OpenAIModelProfile(
+        openai_chat_supports_max_completion_tokens=False, supports_json_schema_output=True
+    )
     provider = OpenAICompatibleProvider("compatible", openai_client=_client(http), profile=profile)
     return OpenAIChatModel(name, provider=provider)
 
