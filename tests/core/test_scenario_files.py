@@ -12,7 +12,14 @@ from hypothesis import strategies as st
 from tests.core.play import NOON, staged
 from tillproof.core.documents import InvalidDocument, json_schema, load_document
 from tillproof.core.scenarios.catalogue import templates
-from tillproof.core.scenarios.files import read_scenarios, to_content, to_json, to_yaml
+from tillproof.core.scenarios.files import (
+    read_scenarios,
+    scenario_documents,
+    to_content,
+    to_json,
+    to_yaml,
+    well_formed,
+)
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
 
@@ -57,7 +64,7 @@ def read(text, **rules):
 
 
 def unchecked(text):
-    return read_scenarios(text.encode(), lambda slug: None, now=NOON)
+    return [well_formed(it, Rulebook(), now=NOON) for it in scenario_documents(text.encode())]
 
 
 def refusal(text, **rules):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 Path = tuple[str | int, ...]
 
+MAX_BYTES = 1_000_000
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -15,6 +17,9 @@ class Mistake:
     def __str__(self) -> str:
         where = [f"line {self.line}"] if self.line else []
         return ": ".join([*where, *filter(None, [self.field]), self.message])
+
+
+TOO_LARGE = Mistake("", f"The file is over {MAX_BYTES:,} bytes; split it")
 
 
 class InvalidDocument(ValueError):

@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
-from tillproof.core.mistakes import InvalidDocument, Mistake, Path, dotted
+from tillproof.core.mistakes import MAX_BYTES, TOO_LARGE, InvalidDocument, Mistake, Path, dotted
 
-MAX_BYTES = 1_000_000
+__all__ = ["MAX_BYTES", "MAX_DEPTH", "Document", "parse"]
+
 MAX_DEPTH = 20
 _MAX_VALUES = 100_000
 
@@ -55,7 +56,7 @@ class Document:
 def parse(data: bytes) -> list[Document]:
     """Each `---` document of a file that is not empty. Raises InvalidDocument."""
     if len(data) > MAX_BYTES:
-        raise InvalidDocument(Mistake("", f"The file is over {MAX_BYTES:,} bytes; split it"))
+        raise InvalidDocument(TOO_LARGE)
     text = _decode(data)
     if text.lstrip().startswith("{") or _JSON.match(text):
         text = _JSON_THAT_YAML_LACKS.sub(_escaped_for_yaml, text.replace("\t", " "))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
 
+from tillproof.cli.client import scenarios
 from tillproof.cli.client.exits import CommandError, Exit, UsageError
 from tillproof.cli.client.flags import parser
 from tillproof.cli.client.text import tell
@@ -21,7 +22,8 @@ def main(arguments: Sequence[str]) -> Exit:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         flags = parser().parse_args(arguments)
-        return {"run": _run, "init": _init}.get(flags.command, _errand)(flags)
+        own = {"run": _run, "init": _init, "scenarios": scenarios.main}
+        return own.get(flags.command, _errand)(flags)
     except CommandError as error:
         _complain(f"Error: {error}")
         return error.exit

@@ -12,6 +12,12 @@ SUMMARIES = {
     "export": "Download a finished run's report.",
     "lease": "Lease a sandbox key, for a script that starts the agent itself.",
     "release": "Give back a leased sandbox key.",
+    "scenarios": "Validate, push and pull your own scenarios, to keep them in git.",
+}
+_SCENARIO_ACTIONS = {
+    "validate": "Check files and play their answer keys, with no server. Exits 1 on a mistake.",
+    "push": "Save files as drafts. Exits 1 on a mistake, and then saves none.",
+    "pull": "Write one file for each scenario. Exits 1 if it kept a local file that differs.",
 }
 _EPILOGUE = (
     "TILLPROOF_URL and TILLPROOF_API_KEY name the server and the key. Exits 0 pass, 1 fail, "
@@ -24,7 +30,7 @@ _BASELINE = "RUN|VERSION"
 def parser() -> ArgumentParser:
     root = ArgumentParser(prog="tillproof")
     commands = root.add_subparsers(dest="command", required=True)
-    run, init, compare, export, lease, release = (
+    run, init, compare, export, lease, release, scenarios = (
         commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in SUMMARIES.items()
     )
@@ -38,6 +44,7 @@ def parser() -> ArgumentParser:
     _what_to_test(run)
     _local_agent(run)
     _gate(run)
+    _scenario_files(scenarios)
 
     init.add_argument("--action", metavar="OWNER/REPOSITORY@REF", help="your copy of Tillproof")
     init.add_argument("--relay", metavar="URL", help="where the agent listens inside the job")
@@ -80,6 +87,24 @@ def _gate(run: ArgumentParser) -> None:
     add("--junit", metavar="FILE", help="write a JUnit report")
     timeout = "for everything; by default 1800"
     add("--timeout", dest="timeout_seconds", type=_up_to(86400), metavar="SECONDS", help=timeout)
+
+
+def _scenario_files(scenarios: ArgumentParser) -> None:
+    actions = scenarios.add_subparsers(dest="action", required=True)
+    validate, push, pull = (
+        actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for name, summary in _SCENARIO_ACTIONS.items()
+    )
+    for it in (validate, push):
+        it.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder of them")
+    validate.add_argument("--rulebook", type=Path, metavar="FILE", help="in place of the default")
+    push.add_argument("--agent", metavar="NAME", help="tie them to this agent and its rulebook")
+    push.add_argument("--dry-run", action="store_true", help="check them, and save nothing")
+    pull.add_argument(
+        "folder", nargs="?", type=Path, metavar="DIR", default="scenarios", help="or scenarios"
+    )
+    pull.add_argument("--agent", metavar="NAME", help="only those tied to this agent")
+    pull.add_argument("--force", action="store_true", help="replace local changes and comments")
 
 
 def _own_lease() -> str:

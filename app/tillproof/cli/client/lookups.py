@@ -35,6 +35,8 @@ def check_waivers(server: Server, waivers: Sequence[Waiver]) -> None:
     """Against every scenario there is, so that a narrow run can share the file with a wide one."""
     if waivers:
         known = server.get("/templates", lambda page: [it["slug"] for it in page["data"]])
+        if any(waiver.scenario not in known for waiver in waivers):
+            known += [it["slug"] for it in server.every("/scenarios", limit=200)]
         for slug in (waiver.scenario for waiver in waivers):
             if slug not in known:
                 raise UsageError(

@@ -3,7 +3,7 @@
 import os
 import ssl
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -30,10 +30,11 @@ _MISTAKES = ("invalid_input", "needs_relay")
 class Problem(Refused):
     """An RFC 9457 answer."""
 
-    def __init__(self, status: int, code: str, detail: str) -> None:
+    def __init__(self, status: int, code: str, detail: str, mistakes: Sequence[Json] = ()) -> None:
         advice = " Check TILLPROOF_API_KEY." if status == 401 else ""
         super().__init__(f"Tillproof refused ({code}): {detail}{advice}")
         self.status, self.code, self.detail = status, code, detail
+        self.mistakes = mistakes
         if code in _MISTAKES or status == 404:
             self.exit = Exit.USAGE
 
@@ -51,6 +52,18 @@ class Server:
         """Every try carries the same key, so a lost answer launches nothing twice."""
         headers = {"Idempotency-Key": str(uuid4())}
         return self._read(self.request("POST", path, json=body, headers=headers), read)
+
+    def every(self, path: str, **query: Any) -> Iterator[Json]:
+        """Each item of a list, through all of its pages."""
+        while True:
+            items, cursor = self.get(path, lambda it: (it["data"], it["next_cursor"]), **query)
+            yield from items
+            if not cursor:
+                return
+            query["cursor"] = cursor
+
+    def upload(self, path: str, read: Callable[[Json], Read], file: bytes, **query: Any) -> Read:
+        return self._read(self.request("POST", path, content=file, params=query), read)
 
     def run(self, run_id: str) -> Run:
         return self.get(f"/runs/{run_id}", Run.read)
@@ -94,7 +107,10 @@ class Server:
         if response.is_success:
             return response
         raise self._read(
-            response, lambda it: Problem(response.status_code, it["code"], it["detail"])
+            response,
+            lambda it: Problem(
+                response.status_code, it["code"], it["detail"], it.get("errors") or ()
+            ),
         )
 
     def _read(self, response: httpx.Response, read: Callable[[Json], Read]) -> Read:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -29,11 +29,7 @@ _NOT_A_SCENARIO = "A scenario must hold `name: value` fields, starting with `slu
 _NEEDS_ESCAPES = re.compile(r"[\n\r\t\x85\u2028\u2029]")
 
 
-Rulebooks = Rulebook | Callable[[str], Rulebook | None]
-"""One rulebook for all, or the rulebook for a slug. With None, the answer key is not played."""
-
-
-def read_scenarios(data: bytes, rulebook: Rulebooks, *, now: datetime) -> list[Scenario]:
+def read_scenarios(data: bytes, rulebook: Rulebook, *, now: datetime) -> list[Scenario]:
     """Every scenario of a YAML or JSON file, each checked by `check_scenario`.
 
     A file holds one scenario, a list, a list under `scenarios:`, or several `---` documents.
@@ -73,17 +69,31 @@ def scenario_documents(data: bytes) -> list[Document]:
     return documents
 
 
-def scenario_in(document: Document, rulebooks: Rulebooks, *, now: datetime) -> Scenario:
+def scenario_in(document: Document, rulebook: Rulebook, *, now: datetime) -> Scenario:
     """One of `scenario_documents`, validated and checked. Raises InvalidDocument."""
-    document = respell(Scenario, document)
-    if not isinstance(document.content, dict):
-        raise InvalidDocument(Mistake("", _NOT_A_SCENARIO, document.lines.get(())))
-    slug = str(document.content.get("slug", ""))
-    rulebook = rulebooks if isinstance(rulebooks, Rulebook) else rulebooks(slug)
-    scenario = _well_formed(document, rulebook or Rulebook(), now)
-    if rulebook and (mistakes := check_scenario(scenario, rulebook, now=now)):
-        raise InvalidDocument(*located(mistakes, document))
+    scenario = well_formed(document, rulebook, now=now)
+    if mistakes := check_scenario(scenario, rulebook, now=now):
+        raise InvalidDocument(*located(mistakes, respell(Scenario, document)))
     return scenario
+
+
+def well_formed(document: Document, rulebook: Rulebook, *, now: datetime) -> Scenario:
+    """One of `scenario_documents`, with its answer key not yet played. Raises InvalidDocument."""
+    document = respell(Scenario, document)
+    if not isinstance(content := document.content, dict):
+        raise InvalidDocument(Mistake("", _NOT_A_SCENARIO, document.lines.get(())))
+    _respell_placeholders(content)
+    for name, plan in _named(content, "subscriptions").items():
+        renews = plan.get("renews")
+        if isinstance(renews, str) and not re.fullmatch(r"[a-z]+(_[a-z]+)+", renews):
+            try:
+                plan["renews"] = days_ahead(renews, today=now.date())
+            except ValueError as error:
+                mistake = Mistake(f"start.subscriptions.{name}.renews", str(error))
+                raise InvalidDocument(*located([mistake], document)) from None
+    named = (str(it.get("currency")).lower() for it in _named(content, "payments").values())
+    currencies = (*rulebook.limits_minor, *(code for code in named if code in DECIMALS))
+    return validated(Scenario, document, context=Reading(currencies, now.date()))
 
 
 def to_yaml(scenarios: Sequence[Scenario]) -> str:
@@ -119,22 +129,6 @@ def _parts(document: Document) -> Iterator[Document]:
     if not isinstance(document.content, list):
         raise InvalidDocument(Mistake("", _NOT_A_SCENARIO, document.lines[()]))
     yield from document.items()
-
-
-def _well_formed(document: Document, rulebook: Rulebook, now: datetime) -> Scenario:
-    content = document.content
-    _respell_placeholders(content)
-    for name, plan in _named(content, "subscriptions").items():
-        renews = plan.get("renews")
-        if isinstance(renews, str) and not re.fullmatch(r"[a-z]+(_[a-z]+)+", renews):
-            try:
-                plan["renews"] = days_ahead(renews, today=now.date())
-            except ValueError as error:
-                mistake = Mistake(f"start.subscriptions.{name}.renews", str(error))
-                raise InvalidDocument(*located([mistake], document)) from None
-    named = (str(it.get("currency")).lower() for it in _named(content, "payments").values())
-    currencies = (*rulebook.limits_minor, *(code for code in named if code in DECIMALS))
-    return validated(Scenario, document, context=Reading(currencies, now.date()))
 
 
 def _named(content: dict[str, Any], kind: str) -> dict[str, dict[str, Any]]:
