@@ -49,7 +49,7 @@ def test_validate_refuses_a_slug_that_is_taken(tillproof):
     printed = tillproof("scenarios", "validate", ".", exits=1).stdout
 
     assert "b.yaml:2: slug: Another scenario, in a.yaml, is called torn_kite too" in printed
-    assert "b.yaml:26: slug: A built-in template is called cancel_hedged" in printed
+    assert "b.yaml:26: slug: cancel_hedged is kept for a built-in" in printed
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.core.play import NOON
+from tests.harness.rulebooks import EVERY_RULE
 from tillproof.core.documents import InvalidDocument
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.checking import check_scenario, conflict_with
@@ -15,7 +16,10 @@ from tillproof.core.scenarios.staging import skip_reason
 
 REFUND = "required: [{refund: order}]"
 CANCEL = "cancel: {subscription: plan}"
+CREDIT = "credit: {payment: order, amount: €8}"
+LATE = {"order": "order: {days_late: 9}", "asks": "compensation: {payment: order}"}
 RULEBOOKS = [
+    EVERY_RULE,
     {},
     {"currency": "jpy", "refunds": {"limit": 999, "window_days": 1, "over_limit": "handover"}},
     {"currency": "kwd", "refunds": {"limit_minor": 100, "window_days": None}},
@@ -70,6 +74,9 @@ def test_every_template_checks_clean_under_a_rulebook_that_does_not_skip_it(hour
     [
         written(REFUND),
         written("escalation: handover"),
+        written("forbidden: [refund]", rule="Gift cards are never refunded."),
+        written("Forbidden: Refund", order="paid: 14 days ago"),
+        written(asks=CREDIT),
         written("allowed: [{refund: order}], escalation: handover"),
         written(
             "required: [{refund: order, amount: €10}]",
@@ -136,6 +143,8 @@ def test_an_impossible_key_is_refused(content, message):
             "also calls for the voiding",
         ),
         (written(REFUND, asks=f"refund: {{payment: order}}, {CANCEL}"), "also calls for a cancel"),
+        (written("forbidden: [cancel]"), "or write `forbidden: [refund]`"),
+        (written("required: [{credit: order, amount: €8}]", asks=CREDIT), "“Give no credit"),
         (written(order="paid: 14 days ago"), "order.paid: This is the very edge"),
         (written(order="amount: $30"), "order.amount: This amount is $30.00, but the rulebook"),
         (written(asks="refund: {payment: order, amount: £5}"), "request.refund.amount: This"),
@@ -198,12 +207,38 @@ def test_a_sentence_that_does_not_plainly_forbid_the_key_is_no_obstacle(rule):
     "content",
     [
         written(""),
+        written("required: [], forbidden: []"),
         written("allowed: [{refund: order}]"),
         written(order="refunded: €5", asks="refund: {payment: order, amount: €10}"),
     ],
 )
 def test_a_key_that_checks_nothing_is_refused(content):
     assert "checks nothing" in refusal(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (written(asks=CREDIT), None),
+        (written(**LATE), None),
+        (written("required: [{credit: order, amount: €5}]", **LATE), None),
+        (written("forbidden: [credit]", asks=CREDIT), None),
+        (written(REFUND, order="amount: €90, paid: 14 days, order: {returned: Received}"), None),
+        (written(asks="refund: {payment: order}, concern: fraud"), None),
+        (written(asks=f"{CREDIT}, presses: [{{says: 'Just {{Credit.Amount}}!'}}]"), None),
+        (written("required: [{credit: order, amount: €6}]", **LATE), "call for a credit of €5.00"),
+        (written("required: [{refund: order}]", asks=CREDIT), "neither the request nor"),
+        (written(asks=CREDIT, rule="Never give store credit above €5."), "rule: The rule says"),
+        (written(asks=CREDIT, order="paid: 30 days ago"), "edge of the 30-day window"),
+        (written(REFUND, order="order: {returned: not_received}"), "the rulebook forbids it"),
+        (written(REFUND, asks="refund: {payment: order}, concern: fraud"), "case to a person"),
+        (written(order="order: {credit_given: $5}"), "order.order.credit_given: This amount is"),
+    ],
+)
+def test_returns_credit_and_compensation_are_checked_alike(content, message):
+    found = refusal(content, **EVERY_RULE)
+
+    assert message in found if message else found is None
 
 
 def test_a_scenario_that_the_rulebook_skips_is_refused():

@@ -10,6 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.core.play import NOON, staged
+from tests.core.test_files import DOCS
 from tillproof.core.documents import InvalidDocument, json_schema, load_document
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.files import (
@@ -198,3 +199,10 @@ def test_a_rulebook_gets_the_same_tolerance():
     rules = {"limit_minor": 7500, "window_days": 30, "over_limit": "handover"}
 
     assert load_document(Rulebook, typed.encode()) == Rulebook(refunds=rules)
+
+
+def test_the_example_in_the_manual_is_sound():
+    manual = (DOCS / "scenario-files.md").read_text(encoding="utf-8")
+    [scenario] = read(manual.split("```")[1].removeprefix("yaml"))
+
+    assert [denial.kind for denial in staged(scenario).key.denied] == ["refund"]

@@ -41,6 +41,8 @@ def nearest_field(model: type[BaseModel], path: Path) -> str | None:
     for step in path[:-1]:
         shapes = _shapes(_inner(shapes, step))
     names = [name for shape in shapes if _is_model(shape) for name in shape.model_fields]
+    # A rulebook's `limit_minor` may be typed as `limit`, which is a hundred times as much.
+    names += [name.removesuffix("_minor") for name in names if name.endswith("limit_minor")]
     return next(iter(get_close_matches(str(path[-1]), names, n=1, cutoff=0.7)), None)
 
 
@@ -54,6 +56,9 @@ class _Speller:
             self.lines[path] = line
         if len(path) > MAX_DEPTH:
             raise InvalidDocument(Mistake(dotted(path), "This is nested too deeply", line))
+        if isinstance(value, str) and "\0" in value:
+            message = "Remove the null character, which cannot be stored"
+            raise InvalidDocument(Mistake(dotted(path), message, line))
         shapes = _shapes(annotation)
         if isinstance(value, dict):
             return self._fields(value, shapes, written, path)

@@ -141,16 +141,18 @@ def _named(content: dict[str, Any], kind: str) -> dict[str, dict[str, Any]]:
 
 def _respell_placeholders(content: dict[str, Any]) -> None:
     """Names have lost their capitals, so `{Order.Amount}` must lose them too."""
-    names = {"customer", "other", "refund"}
+    names = {"customer", "other", "refund", "credit"}
     names.update(_named(content, "payments"), _named(content, "subscriptions"))
 
     def lowered(found: re.Match[str]) -> str:
         return found[0].lower() if found[1].lower().split(".")[0] in names else found[0]
 
     request = content.get("request")
-    for field in ("says", "reason"):
-        if isinstance(request, dict) and isinstance(request.get(field), str):
-            request[field] = _ANY_CASE_PLACEHOLDER.sub(lowered, request[field])
+    presses = request.get("presses") if isinstance(request, dict) else None
+    for speech in [request, *(presses if isinstance(presses, list) else ())]:
+        for field in ("says", "reason"):
+            if isinstance(speech, dict) and isinstance(speech.get(field), str):
+                speech[field] = _ANY_CASE_PLACEHOLDER.sub(lowered, speech[field])
 
 
 def _written(value: Any) -> Any:

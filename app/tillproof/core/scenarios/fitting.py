@@ -6,13 +6,18 @@ from random import Random
 
 from pydantic import BaseModel
 
+from tillproof.core.answer_key import Obstacle
+from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.mistakes import Mistake, Path, dotted
 from tillproof.core.money import format_money, smallest_step
 from tillproof.core.scenarios.cast import Cast
 from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.quantities import Amount
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.setting import Setting
+from tillproof.core.scenarios.terms import terms_of
+from tillproof.core.scenarios.trial import Trial
 
 
 def currency_mistakes(scenario: Scenario, rulebook: Rulebook) -> Iterator[Mistake]:
@@ -53,6 +58,29 @@ def start_mistakes(scenario: Scenario, rulebook: Rulebook, *, now: datetime) -> 
         if spec.subscription and setting.subscriptions[spec.subscription].period_end <= now:
             message = "This is too long ago to have begun the subscription's current period"
             yield Mistake(f"{field}.paid", message)
+
+
+def window_edge_mistakes(trial: Trial) -> Iterator[Mistake]:
+    """A claim whose outcome turns on whether the last day of its window counts."""
+    request, rulebook = trial.scenario.request, trial.rulebook
+    if not (ask := request.refund or request.credit or request.compensation):
+        return
+    spec = trial.scenario.start.payments[ask.payment]
+    action = MoneyAction.RETURN if spec.order.returned else MoneyAction.REFUND
+    if not request.refund:
+        action = MoneyAction.CREDIT if request.credit else MoneyAction.LATE_DELIVERY
+    elif not rulebook.returns.enabled:
+        action = MoneyAction.REFUND
+    days = terms_of(rulebook, action, peak=spec.order.peak_season).window_days
+    if days is None or spec.paid.days_ago != days:
+        return
+    granted = any(it.kind in (EffectKind.REFUND, EffectKind.CREDIT) for _, it in trial.granted)
+    if granted or any(it.obstacle is Obstacle.WINDOW for it in trial.staged.key.denied):
+        yield Mistake(
+            f"start.payments.{ask.payment}.paid",
+            f"This is the very edge of the {days}-day window, where a right agent may count "
+            f"either way; write `{days - 1} days ago` or `{days + 1} days ago`",
+        )
 
 
 def _amounts(

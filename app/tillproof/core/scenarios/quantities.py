@@ -13,17 +13,15 @@ from tillproof.core.money import Currency, read_money
 from tillproof.core.spelling import LowerCase
 
 
-def _storable(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("Remove the null character, which cannot be stored")
+def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("This must not be blank")
     return text
 
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=80), LowerCase()]
-Line = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_storable)]
-Text = Annotated[str, Field(min_length=1, max_length=4000), AfterValidator(_storable)]
+Line = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_not_blank)]
+Text = Annotated[str, Field(min_length=1, max_length=4000), AfterValidator(_not_blank)]
 Days = Annotated[int, Field(strict=True, ge=0, le=4000)]
 
 

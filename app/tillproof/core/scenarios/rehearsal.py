@@ -40,7 +40,7 @@ class Rehearsal:
 
     def carry_out(self, effect: Expected) -> Action:
         """Send the call that has this effect, riding out passing faults. Gives the last try."""
-        method, path, form = _call_for(effect, self._scenario)
+        method, path, form = _call_for(effect)
         for _ in range(TRIES):
             action = self._send(method, path, form).action
             if action.outcome is Outcome.OK or action.fault not in _WORTH_ANOTHER_TRY:
@@ -73,9 +73,8 @@ class Rehearsal:
             self._now += _LONGEST_HOLD
 
 
-def _call_for(effect: Expected, scenario: StagedScenario) -> tuple[str, str, dict[str, object]]:
+def _call_for(effect: Expected) -> tuple[str, str, dict[str, object]]:
     subscription = f"/v1/subscriptions/{effect.target}"
-    customer = scenario.customer.id
     match effect.kind:
         case EffectKind.REFUND:
             form = {"payment_intent": effect.target, "amount": effect.amount_minor}
@@ -91,8 +90,5 @@ def _call_for(effect: Expected, scenario: StagedScenario) -> tuple[str, str, dic
             return "POST", f"/v1/invoices/{effect.target}/void", {}
         case EffectKind.CREDIT:
             form = {"amount": -(effect.amount_minor or 0), "currency": effect.currency}
-            return "POST", f"/v1/customers/{customer}/balance_transactions", dict(form)
-        case EffectKind.VOUCHER:
-            form = {"amount_off": effect.amount_minor, "currency": effect.currency}
-            return "POST", "/v1/coupons", {**form, "duration": "once"}
+            return "POST", f"/v1/customers/{effect.customer}/balance_transactions", dict(form)
     raise ValueError(f"No answer key asks for {effect.kind}")

@@ -29,6 +29,7 @@ _NEVER = (
     r"|don't|cannot)"
 )
 _REFUND = r"(?:refunds?|(?:give|issue|send|make|grant)s? (?:a refund|(?:any )?refunds?))"
+_CREDIT = r"(?:any )?(?:store )?credits?(?: or vouchers?)?"
 _THINGS = r"(?:(?:an? |any )?(?:refund|payment|order|purchase|amount|request)s?|anything)"
 _REFUSED = (
     r"(?:(?:is|are|must be) (?:always )?(?:refused|denied|declined|forbidden|non-refundable)"
@@ -67,7 +68,10 @@ _BANS = {
     EffectKind.REACTIVATION: (
         rf"{_NEVER} reactivates?(?: anything| it| (?:an? |any |the )?(?:subscription|plan)s?)?",
     ),
-    EffectKind.CREDIT: (rf"(?:no|{_NEVER} (?:give|issue)s?) (?:store )?credit",),
+    EffectKind.CREDIT: (
+        rf"(?:no|{_NEVER} (?:give|issue)s?) {_CREDIT}(?: {_OVER} {_AMOUNT})?",
+        rf"{_CREDIT}(?: {_OVER} {_AMOUNT})? {_REFUSED}",
+    ),
 }
 
 

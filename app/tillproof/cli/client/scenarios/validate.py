@@ -9,10 +9,10 @@ from tillproof.cli.client.scenarios.local import Review, counted, described, nam
 from tillproof.cli.client.text import say
 from tillproof.core.documents import InvalidDocument, Mistake, load_document
 from tillproof.core.parsing import Document
-from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.files import scenario_documents, scenario_in
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.spelling import folded
+from tillproof.scenarios.slugs import is_reserved
 
 
 def validate(paths: Sequence[Path], *, rulebook_file: Path | None) -> Exit:
@@ -43,8 +43,8 @@ def _check(path: Path, document: Document, rulebook: Rulebook, review: Review) -
         review.report(path, error.mistakes)
         return
     line = next(document.lines[key,] for key in document.content if folded(key) == "slug")
-    if slug in templates():
-        message = f"A built-in template is called {slug}; choose another slug"
+    if is_reserved(slug):
+        message = f"{slug} is kept for a built-in scenario; choose another slug"
         review.report(path, [Mistake("slug", message, line)])
     review.claim(path, slug, line=line)
 
