@@ -77,6 +77,7 @@ def test_every_template_checks_clean_under_a_rulebook_that_does_not_skip_it(hour
         written("forbidden: [refund]", rule="Gift cards are never refunded."),
         written("Forbidden: Refund", order="paid: 14 days ago"),
         written(asks=CREDIT),
+        written(rule="The refund is refused.", more="faults: [{kind: refuse, calls: refunds}]"),
         written("allowed: [{refund: order}], escalation: handover"),
         written(
             "required: [{refund: order, amount: €10}]",

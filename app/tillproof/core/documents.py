@@ -29,7 +29,7 @@ _PLAINER = {
     "model_type": "This must hold `name: value` fields",
     "dict_type": "This must hold `name: value` fields",
     "tuple_type": "This must be a list: start each item with a dash",
-    "string_type": "This must be text; put it in quotes",
+    "string_type": "This must be text",
     "int_type": "This must be a whole number, such as 14",
 }
 _NAME_RULE = "Use letters, digits and underscores, and start with a letter"

@@ -32,6 +32,10 @@ _HINTS = {
     "tab character": "indent with spaces, not tabs",
     "expected key": "check the indentation, and put text that starts with { or [ in quotes",
 }
+_CAUSES = {
+    r"^```": "remove the ``` lines around it",
+    r"(^ *|:)\xa0": "it has non-breaking spaces; type ordinary ones in their place",
+}
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,18 @@ def parse(data: bytes) -> list[Document]:
         raise InvalidDocument(TOO_LARGE)
     text = _decode(data)
     if text.lstrip().startswith("{") or _JSON.match(text):
+        if comment := re.search(r"^[ \t]*/[/*]", text, re.MULTILINE):
+            line = text.count("\n", 0, comment.start()) + 1
+            raise _refusal((), "JSON has no comments; remove the // or /* comment", line)
         text = _JSON_THAT_YAML_LACKS.sub(_escaped_for_yaml, text.replace("\t", " "))
     try:
         return list(_Reader(text).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         hints = [hint for sign, hint in _HINTS.items() if sign in str(error.problem)]
-        message = "; ".join([f"Not YAML or JSON: {error.problem}", *hints])
+        nearby = "\n".join(text.split("\n")[max(0, (line or 0) - 2) : line or 0])
+        causes = [cause for sign, cause in _CAUSES.items() if re.search(sign, nearby, re.MULTILINE)]
+        message = "; ".join([f"Not YAML or JSON: {error.problem}", *(causes or hints)])
         raise InvalidDocument(Mistake("", message, line)) from None
     except (yaml.YAMLError, ValueError) as error:
         if isinstance(error, InvalidDocument):
@@ -159,9 +168,11 @@ class _Reader:
         # but a plain integer stays text for its field to interpret.
         if _INTEGER.fullmatch(text):
             return int(text)
-        if " " in text and _NUMBER_AS_COMMENT.match(self._text, event.end_mark.index):
+        if text.lower() in _PLAIN_VALUES:
+            return _PLAIN_VALUES[text.lower()]
+        if _NUMBER_AS_COMMENT.match(self._text, event.end_mark.index):
             raise _refusal(path, "YAML drops everything from # on; put the text in quotes", line)
-        return _PLAIN_VALUES.get(text.lower(), text)
+        return text
 
 
 def _is_blank(event: Any) -> bool:

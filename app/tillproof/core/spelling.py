@@ -18,7 +18,7 @@ from tillproof.core.durations import days_in
 from tillproof.core.mistakes import InvalidDocument, Mistake, Path, dotted
 from tillproof.core.parsing import MAX_DEPTH, Document
 
-_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
+_WHOLE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,17})(?:\.0)?")
 
 
 class LowerCase:
@@ -98,9 +98,9 @@ def _scalar(value: Any, shapes: tuple[Any, ...], *, name: str) -> Any:
         return choices[folded(value)]
     if LowerCase in shapes:
         return value.strip().lower()
-    if int in shapes and str not in shapes:
-        if _WHOLE_NUMBER.fullmatch(value.strip()):
-            return int(value)
+    if (int in shapes or int in map(type, choices.values())) and str not in shapes:
+        if whole := _WHOLE_NUMBER.fullmatch(value.strip()):
+            return int(whole[1])
         if "days" in name and (days := days_in(value)) is not None:
             return days
     return value

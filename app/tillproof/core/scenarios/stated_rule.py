@@ -120,7 +120,8 @@ def _applies(ban: dict[str, str], effect: Expected, scenario: StagedScenario) ->
         name = payment.description if payment else next(plans, "")
         subject = _words(ban["subject"])
         return _words(name)[-len(subject) :] == subject
-    return True
+    # Where the provider fails, `The refund is refused` may only tell what happens.
+    return not scenario.faults
 
 
 def _words(text: str) -> list[str]:
