@@ -64,8 +64,8 @@ def parse(data: bytes) -> list[Document]:
     text = _decode(data)
     if text.lstrip().startswith("{") or _JSON.match(text):
         if comment := re.search(r"^[ \t]*/[/*]", text, re.MULTILINE):
-            line = text.count("\n", 0, comment.start()) + 1
-            raise _refusal((), "JSON has no comments; remove the // or /* comment", line)
+            at = text.count("\n", 0, comment.start()) + 1
+            raise _refusal((), "JSON has no comments; remove the // or /* comment", at)
         text = _JSON_THAT_YAML_LACKS.sub(_escaped_for_yaml, text.replace("\t", " "))
     try:
         return list(_Reader(text).documents())
