@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.harness.agents import ScriptedAgent, by_hand
+from tests.harness.browsing import browser, launched_browser, visitor  # noqa: F401
 from tests.harness.forks import Fork, forked_stack
 from tests.harness.mail import smtp_server
 from tests.harness.people import Person, join, new_email

@@ -24,7 +24,6 @@ from tests.harness.meter import new_plan, spend
 from tests.harness.people import join, words
 from tests.harness.servers import serving
 from tests.harness.service import PATIENCE_SECONDS, at_once
-from tests.pages.conftest import browser, visitor  # noqa: F401
 from tillproof.accounts.models import AuditEntry, Organisation
 from tillproof.billing import plans, stripe_gateway, subscriptions
 from tillproof.billing.models import Plan, StripeEvent
@@ -378,7 +377,7 @@ def test_a_custom_checkout_domain_is_reached_by_a_link(buyer, stripe, team, down
     assert f'href="{down_url}/pay/cs_' in buyer.ask_for(team).text
 
 
-def test_an_owner_upgrades_in_a_browser(visitor, buyer, service, web, stripe, team):  # noqa: F811
+def test_an_owner_upgrades_in_a_browser(visitor, buyer, service, web, stripe, team):
     """Here rather than with the other pages, so as to share the second web process."""
     page = visitor
     spend(buyer.org, 100)

@@ -15,8 +15,9 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def installed(tmp_path):
+def installed(tmp_path, monkeypatch):
     """The site-packages of a new environment, holding a wheel that was built from the sdist."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     dist, home = tmp_path / "dist", tmp_path / "venv"
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", dist, ROOT)
     venv.create(home, symlinks=True)
