@@ -36,6 +36,8 @@ class Form:
         self._values = {name: _texts(value) for name, value in (values or {}).items()}
         self.errors: dict[str, str] = {}
         """By field. A refusal of the whole form is under the empty name."""
+        self.mistakes: list[Mistake] = []
+        """All of them, with their lines where a file or a text has lines."""
         self.status = 200
         self.code: str | None = None
         self.headers: Mapping[str, str] = {}
@@ -79,6 +81,7 @@ class Form:
     def _refuse(self, mistakes: Iterable[Mistake]) -> None:
         self.status, self.code = InvalidInput.status, InvalidInput.code
         for mistake in mistakes:
+            self.mistakes.append(mistake)
             self.errors.setdefault(mistake.field, mistake.message)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from sqlalchemy import Select, select, tuple_
+from sqlalchemy import Select, func, select, tuple_
 from sqlalchemy.orm import Session
 
 from tillproof.agents.models import Agent
@@ -37,6 +37,16 @@ def matching(session: Session, filters: ScenarioFilters) -> Select[OwnScenario]:
     if filters.state is State.DRAFT:
         query = query.where(OwnScenario.version.is_distinct_from(OwnScenario.approved_version))
     return query.filter_by(archived_at=None)
+
+
+def counts(session: Session, filters: ScenarioFilters) -> dict[str, int]:
+    """How many each state would show with the other filters. No state is the empty name."""
+
+    def count(state: State | None) -> int:
+        query = matching(session, filters.model_copy(update={"state": state}))
+        return session.scalars(query.with_only_columns(func.count(OwnScenario.id))).one()
+
+    return {state or "": count(state) for state in (None, *State)}
 
 
 def describe(session: Session, own: OwnScenario) -> ScenarioOut:

@@ -6,6 +6,8 @@ from uuid import UUID
 from tillproof.infra.fields import Input, Label, Output
 from tillproof.scenarios.models import Origin, State
 
+MAX_VERSION = 1_000_000
+
 
 class FileFormat(StrEnum):
     YAML = "yaml"
@@ -23,6 +25,12 @@ class ScenarioFilters(Input):
 
 class Export(ScenarioFilters):
     format: FileFormat = FileFormat.YAML
+
+
+class VersionRead(Input):
+    """The version that a person had before them when they pressed a button."""
+
+    version: int
 
 
 class ScenarioOut(Output):

@@ -23,13 +23,18 @@ from tillproof.scenarios.schemas import Export, FileFormat, Imported
 _WRITERS = {FileFormat.YAML: files.to_yaml, FileFormat.JSON: files.to_json}
 
 
+def only_document(data: bytes) -> Document:
+    """Raises InvalidDocument unless the file holds exactly one scenario."""
+    first, *more = files.scenario_documents(data)
+    if more:
+        message = "A second scenario starts here. To save several at once, import the file"
+        raise InvalidDocument(*located([Mistake("", message)], more[0]))
+    return first
+
+
 def read_one(data: bytes, rulebook: Rulebook) -> Scenario:
     try:
-        first, *more = files.scenario_documents(data)
-        if more:
-            message = "A second scenario starts here. To save several at once, import the file"
-            raise InvalidInput(*located([Mistake("", message)], more[0]))
-        return files.scenario_in(first, rulebook, now=datetime.now(UTC))
+        return files.scenario_in(only_document(data), rulebook, now=datetime.now(UTC))
     except InvalidDocument as error:
         raise InvalidInput(*error.mistakes) from None
 

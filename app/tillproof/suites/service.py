@@ -1,7 +1,5 @@
 """Finding scenarios by suite or by name, and keeping an organisation's own suites."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -21,6 +19,7 @@ from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
 from tillproof.infra.tables import get_or_404
 from tillproof.scenarios import running
 from tillproof.scenarios import service as own_scenarios
+from tillproof.scenarios.slugs import in_ascii
 from tillproof.suites import built_in
 from tillproof.suites.models import Suite
 from tillproof.suites.schemas import MAX_SLUG_LENGTH, NewSuite, SuiteChanges, SuiteOut
@@ -180,9 +179,7 @@ def _require_free(name: str, others: Iterable[Suite]) -> None:
 
 
 def _slug_for(name: str, taken: Collection[str]) -> str:
-    unaccented = (it for it in unicodedata.normalize("NFKD", name) if not unicodedata.combining(it))
-    words = "_".join(re.findall("[a-z0-9]+", "".join(unaccented).casefold()))
-    stem = words[: MAX_SLUG_LENGTH - len(f"_{MAX_SAVED}")].rstrip("_") or "suite"
+    stem = in_ascii(name)[: MAX_SLUG_LENGTH - len(f"_{MAX_SAVED}")].rstrip("_") or "suite"
     slugs = chain([stem], (f"{stem}_{number}" for number in count(2)))
     return next(slug for slug in slugs if slug not in taken)
 
