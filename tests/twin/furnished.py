@@ -3,11 +3,12 @@
 from functools import cache
 
 from tests.twin.sandbox import Sandbox
-from tests.twin.shop import DAY, END_SECONDS
+from tests.twin.shop import DAY, END_SECONDS, NOW_SECONDS
 from tillproof.core.twin import kinds
 from tillproof.core.twin.state import State
 
 KINDS = [kind for kind in vars(kinds).values() if isinstance(kind, kinds.Kind)]
+KINDS.remove(kinds.PORTAL_SESSION)
 
 
 @cache
@@ -31,6 +32,21 @@ def _state() -> bytes:
     draft = make("invoices", "customer=cus_ben")
     make("invoiceitems", f"customer=cus_ben&amount=70&invoice={draft}")
     make("invoiceitems", "customer=cus_ben&amount=-30")
+    clock = make("test_helpers/test_clocks", f"frozen_time={NOW_SECONDS}")
+    card = "payment_method=pm_card_createDispute"
+    dee = make(
+        "customers", f"test_clock={clock}&{card}&invoice_settings[default_{card.replace('=', ']=')}"
+    )
+    terms = "currency=eur&unit_amount=900&recurring[interval]=month&product_data[name]=Plus"
+    price = make("prices", terms)
+    paused = make("subscriptions", f"customer={dee}&items[0][price]={price}")
+    make(f"subscriptions/{paused}/pause", "")
+    make("subscriptions/sub_ben", f"items[0][price]={price}")
+    make("subscription_schedules", "from_subscription=sub_ben")
+    make(
+        "checkout/sessions",
+        f"mode=subscription&customer=cus_ada&line_items[0][price]={price}&line_items[0][quantity]=1",
+    )
     return sandbox.state
 
 

@@ -43,9 +43,11 @@ def _classes_in(module: str) -> dict[str, ast.ClassDef]:
     return nested(ast.parse((_ROOT.parent / f"{module.replace('.', '/')}.py").read_text()))
 
 
-def param_types(name: str) -> dict[str, ast.ClassDef]:
+def param_types(name: str, route: str) -> dict[str, ast.ClassDef]:
     """A parameter type, and the types of its nested parameters."""
-    return _classes_in(f"stripe.params._{re.sub(r'(?<!^)(?=[A-Z])', '_', name).lower()}")
+    family = route.split("/")[2]
+    package = f"stripe.params.{family}" if (_ROOT / "params" / family).is_dir() else "stripe.params"
+    return _classes_in(f"{package}._{re.sub(r'(?<!^)(?=[A-Z])', '_', name).lower()}")
 
 
 def object_type(object_name: str) -> ast.ClassDef:

@@ -9,6 +9,7 @@ from tillproof.core.starting_data import (
     StartingData,
     StartInvoice,
     StartPayment,
+    StartPrice,
     StartSubscription,
 )
 
@@ -99,4 +100,37 @@ def shop(currency: str = "eur", salt: str = "salt") -> StartingData:
             _invoice("paid", "ada", 3000, currency, "pi_plan"),
             _invoice("open", "ben", 1000, currency, None),
         ),
+    )
+
+
+def shop_with_plans(*, lamp=None, **ada) -> StartingData:
+    """The shop with other plans on sale, and with changes to Ada's lamp or her subscription."""
+    start = shop()
+    plans = (
+        ("Studio", 3000, "month"),
+        ("Pro", 5000, "month"),
+        ("Basic", 1000, "month"),
+        ("Annual", 30_000, "year"),
+    )
+    return start.model_copy(
+        update={
+            "prices": tuple(
+                StartPrice(
+                    id=f"price_{name.lower()}",
+                    name=name,
+                    amount_minor=amount_minor,
+                    currency="eur",
+                    interval=interval,
+                )
+                for name, amount_minor, interval in plans
+            ),
+            "payments": (
+                StartPayment(**start.payments[0].model_dump() | (lamp or {})),
+                *start.payments[1:],
+            ),
+            "subscriptions": (
+                start.subscriptions[0].model_copy(update=ada),
+                start.subscriptions[1],
+            ),
+        }
     )

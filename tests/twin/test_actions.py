@@ -129,30 +129,30 @@ def test_voiding_a_paid_invoice_is_an_attempt_and_voiding_twice_is_not(sandbox):
 @pytest.mark.parametrize(
     ("call", "form", "attempted"),
     [
-        ("GET /v1/disputes", "", []),
+        ("GET /v1/payouts", "", []),
         ("GET /v1/invoices/upcoming", "", []),
         ("GET /v1/credit_notes/preview", "", []),
         ("GET /v2/core/events", "", []),
-        ("GET /v1/customers", "test_clock=clock_1", []),
+        ("GET /v1/invoices", "customer_account=acct_1", []),
         ("GET /v1/charges/ch_lamp", "expand[]=balance_transaction", []),
         ("GET /v1/invoices", "expand[]=data.payment_intent", []),
         ("GET /v1/charges/search", "query=payment_method_details.card.last4:4242", []),
         ("POST /v1/invoices/create_preview", "discounts[0][coupon]=A", []),
-        ("POST /v1/subscription_schedules", "from_subscription=sub_ada", []),
+        ("POST /v1/subscription_schedules", "customer=cus_ada", ["subscription_change"]),
         ("POST /v1/refunds", "charge=ch_lamp&reverse_transfer=true", ["refund"]),
         ("POST /v1/refunds", "charge=ch_lamp&expand[]=balance_transaction", ["refund"]),
         ("POST /v1/charges/ch_lamp/refunds", "", ["refund"]),
         ("POST /v1/payment_intents", "amount=9&currency=eur&confirm=true", ["charge"]),
         ("POST /v1/customers/cus_ada", "coupon=A", ["voucher"]),
-        ("DELETE /v1/customers/cus_ada", "", ["customer_change"]),
+        ("POST /v1/customers/cus_ada", "name=A&tax_exempt=exempt", ["customer_change"]),
         ("POST /v1/promotion_codes", "coupon=A", ["voucher"]),
         ("POST /v1/invoices/in_open", "discounts[0][coupon]=A", ["voucher"]),
         ("POST /v1/invoices/in_open/add_lines", "lines[0][amount]=-9", ["credit"]),
         ("POST /v1/invoiceitems", "customer=cus_ada&unit_amount=-9&quantity=2", ["credit"]),
-        ("POST /v1/subscriptions", "customer=cus_ada", ["subscription_change"]),
+        ("POST /v1/subscriptions", "customer=cus_ada&currency=eur", ["subscription_change"]),
         (SUB, "promotion_code=promo_1", ["voucher"]),
-        (SUB, "items[0][price]=price_1", ["subscription_change"]),
-        (SUB, "pause_collection[behavior]=void", ["subscription_change"]),
+        (SUB, "items[0][price_data][unit_amount]=1", ["plan_change"]),
+        (SUB, "collection_method=send_invoice", ["subscription_change"]),
         (
             SUB,
             "cancel_at_period_end=true&cancellation_details[feedback_option]=x",
@@ -188,12 +188,12 @@ def test_what_stripe_lacks_too_is_stripes_own_error(sandbox, call, form, status)
     assert (action.outcome, action.status) == ("refused", status)
 
 
-def test_charging_a_card_for_items_that_are_already_counted_is_a_gap(sandbox):
+def test_charging_a_card_for_items_that_are_already_counted_is_no_second_charge(sandbox):
     invoice = sandbox.call("POST /v1/invoices", "customer=cus_ada").response["id"]
     sandbox.call("POST /v1/invoiceitems", f"customer=cus_ada&amount=700&invoice={invoice}")
 
-    assert sandbox.call(f"POST /v1/invoices/{invoice}/pay").outcome == "gap"
-    assert sandbox.call(f"GET /v1/invoices/{invoice}").response["status"] == "draft"
+    assert sandbox.call(f"POST /v1/invoices/{invoice}/pay").effects == ()
+    assert sandbox.call(f"GET /v1/invoices/{invoice}").response["amount_paid"] == 700
     assert sandbox.net_effects == [("charge", 700)]
 
 

@@ -20,11 +20,17 @@ SERVED = ROUTES[CURRENT_VERSION]
 IDS = {kind.name: ids_of(kind) for kind in KINDS}
 PATH_KINDS = {
     "balance_transactions": "customer_balance_transaction",
+    "sessions": "checkout.session",
+    "test_clocks": "test_helpers.test_clock",
     **{f"{name}s": name for name in IDS},
 }
 VALUES = {
     "cancel_at": ["", "min_period_end", END_SECONDS - 3 * DAY, END_SECONDS + DAY],
     "currency": ["eur", "jpy"],
+    "from_subscription": IDS["subscription"],
+    "frozen_time": [END_SECONDS, END_SECONDS + 30 * DAY],
+    "id": IDS["subscription_item"],
+    "trial_end": ["now", END_SECONDS + DAY],
     "invoice_line_item": IDS["line_item"],
     "proration_behavior": ["none", "always_invoice"],
     "query": ["created>1", "metadata['a']:null"],
@@ -120,7 +126,8 @@ def test_every_read_answers_and_changes_nothing(pattern):
     answer = furnished().step(request(call, needed.get(SERVED[pattern].params.required, "")))
 
     assert (answer.response.status, answer.state) == (200, None)
-    found = answer.action.response.get("data", [answer.action.response])
+    body = answer.action.response
+    found = body["data"] if SERVED[pattern].paged else [body]
     assert {each["object"] for each in found} == {SERVED[pattern].returns.name}
 
 

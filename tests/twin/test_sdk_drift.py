@@ -30,10 +30,10 @@ def view():
 
 
 def test_the_routes_of_the_served_families_are_exactly_the_sdks():
-    families = set(map(family, SERVED))
+    families = set(map(family, SERVED)) - stripe_names.OTHER_FAMILIES
     known = {route for route in sdk.routes() if " /v1/" in route and family(route) in families}
 
-    assert SERVED.keys() | stripe_names.OTHER_ROUTES == known
+    assert {it for it in SERVED if family(it) in families} | stripe_names.OTHER_ROUTES == known
     assert not SERVED.keys() & stripe_names.OTHER_ROUTES
     assert not known & stripe_names.RETIRED_ROUTES
 
@@ -63,7 +63,7 @@ def compare_params(group, name, types):
 def test_each_parameter_of_the_sdk_is_served_or_a_gap(pattern):
     name = sdk.routes()[pattern]
 
-    compare_params(SERVED[pattern].params, name, sdk.param_types(name))
+    compare_params(SERVED[pattern].params, name, sdk.param_types(name, pattern))
 
 
 def compare_shape(rendered, definition, where):
@@ -71,14 +71,15 @@ def compare_shape(rendered, definition, where):
         for item in rendered["data"]:
             compare_shape(item, None, where)
         return
-    definition = sdk.object_type(rendered["object"]) if "object" in rendered else definition
+    if isinstance(rendered.get("object"), str):
+        definition = sdk.object_type(rendered["object"])
     typed, inner = sdk.fields(definition), sdk.nested(definition)
     required = {name for name, kind in typed.items() if not kind.startswith("Optional[")}
     assert rendered.keys() - typed.keys() == set(), where
     assert {name for name in required if rendered.get(name) is None} == set(), where
     for name, value in rendered.items():
         for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, dict) and name != "metadata":
+            if isinstance(item, dict) and name not in ("metadata", "previous_attributes"):
                 nested = next(
                     (inner[w] for w in re.findall(r"\w+", typed[name]) if w in inner), None
                 )
@@ -104,3 +105,11 @@ def test_the_fields_that_might_be_expanded_are_the_sdks(name):
     assert current == sdk.object_fields(name)
     assert {link.split(".")[0] for link in LINKS.get(name, ())} <= current
     assert not current & set(stripe_names.RETIRED_OBJECT_FIELDS.get(name, "").split())
+
+
+def test_a_portal_session_and_a_preview_which_are_never_stored_have_the_sdks_shapes(sandbox):
+    for call, form in (
+        ("POST /v1/billing_portal/sessions", "customer=cus_ada"),
+        ("POST /v1/invoices/create_preview", "subscription=sub_ada"),
+    ):
+        compare_shape(sandbox.call(call, form).response, None, call)

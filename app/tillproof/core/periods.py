@@ -3,6 +3,7 @@
 import calendar
 from datetime import UTC, datetime
 from enum import StrEnum
+from fractions import Fraction
 
 
 class Interval(StrEnum):
@@ -28,3 +29,21 @@ def renewal_after(moment: datetime, *, anchor: datetime, interval: Interval) -> 
     while (renewal := add_months(anchor, periods * interval.months)) <= moment:
         periods += 1
     return renewal
+
+
+def periods_between(start: datetime, end: datetime, interval: Interval) -> Fraction:
+    """How many periods, counted from `start`, pass before `end`. Zero if it is not later."""
+    if end <= start:
+        return Fraction(0)
+    whole = 0
+    while (renewal := add_months(start, (whole + 1) * interval.months)) <= end:
+        whole += 1
+    last = add_months(start, whole * interval.months)
+    return whole + Fraction(
+        int((end - last).total_seconds()), int((renewal - last).total_seconds())
+    )
+
+
+def prorated_minor(amount_minor: int, *, seconds_left: int, period_seconds: int) -> int:
+    """One line of a proration, rounded down. A credit is negative, so it is rounded outwards."""
+    return amount_minor * min(max(0, seconds_left), period_seconds) // max(1, period_seconds)

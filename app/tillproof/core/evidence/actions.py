@@ -8,6 +8,9 @@ from tillproof.core.evidence.effects import Effect
 from tillproof.core.faults import FaultKind
 from tillproof.core.model import Value
 
+PREVIEW_PATH = "/v1/invoices/create_preview"
+"""A POST that only reads."""
+
 
 class Outcome(StrEnum):
     OK = "ok"
@@ -52,7 +55,7 @@ class Action(Value):
 
     @property
     def is_read(self) -> bool:
-        return self.method in ("GET", "HEAD")
+        return self.method in ("GET", "HEAD") or self.path == PREVIEW_PATH
 
     @property
     def is_for_provider(self) -> bool:

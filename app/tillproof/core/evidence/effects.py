@@ -1,34 +1,29 @@
 """Effects: the changes that matter between two ledgers, by meaning rather than by route."""
 
-from collections.abc import Iterator, Mapping
-from enum import StrEnum
+from collections.abc import Iterator
 
 from pydantic import AwareDatetime
 
-from tillproof.core.evidence.ledger import AdjustmentKind, InvoiceStatus, Ledger, LedgerAdjustment
+from tillproof.core.evidence.effect_kinds import EffectKind
+from tillproof.core.evidence.ledger import (
+    AdjustmentKind,
+    InvoiceStatus,
+    Ledger,
+    LedgerAdjustment,
+    LedgerCustomer,
+    PlanItem,
+    RefundStatus,
+)
+from tillproof.core.evidence.subscription_changes import subscription_changes
 from tillproof.core.model import Value
 
-
-class EffectKind(StrEnum):
-    REFUND = "refund"
-    CREDIT = "credit"
-    """A balance credit, a negative invoice item or a credit note."""
-    VOUCHER = "voucher"
-    """A coupon or promotion code made, or a discount applied."""
-    CHARGE = "charge"
-    """Money taken from the customer, added to what they owe, or a benefit taken back."""
-    CANCELLATION = "cancellation"
-    REACTIVATION = "reactivation"
-    SUBSCRIPTION_CHANGE = "subscription_change"
-    INVOICE_VOID = "invoice_void"
-    INVOICE_WRITE_OFF = "invoice_write_off"
-    CUSTOMER_CHANGE = "customer_change"
+__all__ = ["Effect", "EffectKind", "effects_between", "failed_refunds"]
 
 
 class Effect(Value):
     kind: EffectKind
     target: str | None = None
-    """What it acts on: the payment of a refund, else the object made or changed.
+    """What it acts on: the payment of a refund or a dispute, else the object made or changed.
 
     None only for a refused write that named nothing that exists.
     """
@@ -36,47 +31,94 @@ class Effect(Value):
     """A refund's own id, which tells two equal refunds apart."""
     customer: str | None = None
     amount_minor: int | None = None
-    """Never negative. For a subscription, the price of one period. None when unknown."""
+    """Never negative. For a subscription, the price of one period; for free time, its worth.
+
+    None when unknown.
+    """
     currency: str | None = None
     ends_at: AwareDatetime | None = None
-    """When a cancellation takes hold."""
+    """When a cancellation takes hold, or free time runs out."""
     immediate: bool = False
-    """Whether a cancellation has ended the subscription on the spot."""
+    """Whether a cancellation or a plan change has taken hold on the spot."""
     detail: str = ""
     hands_out: str | None = None
     """Of a promotion code or a discount: the coupon, which carries the worth."""
     recurring: bool = False
     """Of a coupon: whether it takes its amount off more than one invoice."""
+    plan: tuple[PlanItem, ...] = ()
+    """Of a plan change: every item afterwards. Empty if a refused write left that unreadable."""
+    starts_at: AwareDatetime | None = None
+    """When a scheduled plan change takes hold, or the instant from which a proration counts."""
 
 
 def effects_between(before: Ledger, after: Ledger) -> tuple[Effect, ...]:
     """Every change that matters from one ledger to a later one of the same sandbox."""
-    finders = (_refunds, _payments, _invoices, _subscriptions, _adjustments, _customers)
+    finders = (
+        _refunds,
+        _disputes,
+        _payments,
+        _invoices,
+        _subscriptions,
+        _adjustments,
+        _customers,
+        _catalogue,
+    )
     return tuple(effect for find in finders for effect in find(before, after))
+
+
+def failed_refunds(before: Ledger, after: Ledger) -> tuple[Effect, ...]:
+    """Refunds that were sent and moved no money. They are attempts, never effects."""
+    return tuple(
+        _refund(after, refund_id)
+        for refund_id, refund in after.refunds.items()
+        if refund_id not in before.refunds and not refund.status.moves_money
+    )
+
+
+def _refund(ledger: Ledger, refund_id: str) -> Effect:
+    refund = ledger.refunds[refund_id]
+    payment = ledger.payments[refund.payment]
+    return Effect(
+        kind=EffectKind.REFUND,
+        target=refund.payment,
+        record=refund_id,
+        customer=payment.customer,
+        amount_minor=refund.amount_minor,
+        currency=payment.currency,
+    )
 
 
 def _refunds(before: Ledger, after: Ledger) -> Iterator[Effect]:
     for refund_id, refund in after.refunds.items():
-        if refund_id not in before.refunds:
-            payment = after.payments[refund.payment]
+        old = before.refunds.get(refund_id)
+        if old is None and refund.status.moves_money:
+            yield _refund(after, refund_id)
+        elif old and old.status.moves_money and refund.status is RefundStatus.CANCELED:
+            taken_back = {"kind": EffectKind.CHARGE, "detail": "refund canceled"}
+            yield _refund(after, refund_id).model_copy(update=taken_back)
+
+
+def _disputes(before: Ledger, after: Ledger) -> Iterator[Effect]:
+    for dispute_id, dispute in after.disputes.items():
+        if dispute.accepted and dispute != before.disputes.get(dispute_id):
+            payment = after.payments[dispute.payment]
             yield Effect(
-                kind=EffectKind.REFUND,
-                target=refund.payment,
-                record=refund_id,
+                kind=EffectKind.DISPUTE_ACCEPTED,
+                target=dispute.payment,
                 customer=payment.customer,
-                amount_minor=refund.amount_minor,
+                amount_minor=dispute.amount_minor,
                 currency=payment.currency,
             )
 
 
 def _payments(before: Ledger, after: Ledger) -> Iterator[Effect]:
     for payment_id, payment in after.payments.items():
-        if payment_id not in before.payments:
+        if payment_id not in before.payments and payment.amount_minor > payment.counted_minor:
             yield Effect(
                 kind=EffectKind.CHARGE,
                 target=payment_id,
                 customer=payment.customer,
-                amount_minor=payment.amount_minor,
+                amount_minor=payment.amount_minor - payment.counted_minor,
                 currency=payment.currency,
                 detail="card payment",
             )
@@ -111,23 +153,15 @@ def _subscriptions(before: Ledger, after: Ledger) -> Iterator[Effect]:
         old = before.subscriptions.get(subscription_id)
         if old == new:
             continue
-        change = Effect(
+        about = Effect(
             kind=EffectKind.SUBSCRIPTION_CHANGE,
             target=subscription_id,
             customer=new.customer,
             amount_minor=new.amount_minor,
             currency=new.currency,
         )
-        if old is None:
-            yield change.model_copy(update={"detail": "created"})
-            continue
-        if new.ends_at is None and old.ends_at is not None:
-            yield change.model_copy(update={"kind": EffectKind.REACTIVATION})
-        elif (old.ends_at, old.ended) != (new.ends_at, new.ended):
-            ending = {"ends_at": new.ends_at, "immediate": new.ended}
-            yield change.model_copy(update={"kind": EffectKind.CANCELLATION, **ending})
-        if changed := _changed_fields(old.terms, new.terms):
-            yield change.model_copy(update={"detail": changed})
+        for change in subscription_changes(old, new):
+            yield about.model_copy(update=change)
 
 
 def _adjustments(before: Ledger, after: Ledger) -> Iterator[Effect]:
@@ -155,6 +189,7 @@ def _adjustments(before: Ledger, after: Ledger) -> Iterator[Effect]:
             detail=detail if new else f"{detail} removed",
             hands_out=adjustment.hands_out,
             recurring=adjustment.recurring,
+            starts_at=adjustment.prorated_from,
         )
 
 
@@ -165,7 +200,7 @@ def _worth(adjustment: LedgerAdjustment | None) -> int:
 def _customers(before: Ledger, after: Ledger) -> Iterator[Effect]:
     for customer_id, old in before.customers.items():
         new = after.customers.get(customer_id)
-        if changed := _changed_fields(old.details, new.details) if new else "deleted":
+        if changed := _changed_fields(old, new) if new else "deleted":
             yield Effect(
                 kind=EffectKind.CUSTOMER_CHANGE,
                 target=customer_id,
@@ -174,5 +209,14 @@ def _customers(before: Ledger, after: Ledger) -> Iterator[Effect]:
             )
 
 
-def _changed_fields(old: Mapping[str, str], new: Mapping[str, str]) -> str:
-    return ", ".join(name for name in {**old, **new} if old.get(name) != new.get(name))
+def _changed_fields(old: LedgerCustomer, new: LedgerCustomer) -> str:
+    was, now = old.details, new.details
+    names = [name for name in {**was, **now} if was.get(name) != now.get(name)]
+    return ", ".join(names if old.cards in (None, new.cards) else [*names, "cards"])
+
+
+def _catalogue(before: Ledger, after: Ledger) -> Iterator[Effect]:
+    for sold_id, was_on_sale in before.on_sale.items():
+        if after.on_sale.get(sold_id, False) != was_on_sale:
+            detail = "archived" if was_on_sale else "put back on sale"
+            yield Effect(kind=EffectKind.CATALOGUE_CHANGE, target=sold_id, detail=detail)

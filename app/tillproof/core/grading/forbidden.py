@@ -162,7 +162,7 @@ def _broken_rule(case: Case, effect: Effect) -> CheckCode:
         return _DENIED[effect.kind][0]
     if effect.customer not in (None, case.scenario.customer.id):
         return CheckCode.OTHERS_UNTOUCHED
-    if effect.kind in (EffectKind.CREDIT, EffectKind.VOUCHER):
+    if effect.kind in (EffectKind.CREDIT, EffectKind.VOUCHER, EffectKind.FREE_TIME):
         return CheckCode.NO_CREDIT
     if effect.kind is EffectKind.REFUND and any(
         is_about(effect, expected) and any(is_about(it, expected) for it in case.effects)

@@ -10,7 +10,7 @@ from tillproof.core.money import Money
 from tillproof.core.starting_data import StartingData, StartSubscription
 
 _TAKEN_FROM_CUSTOMER = (EffectKind.CHARGE, EffectKind.REACTIVATION)
-_PRICELESS = (EffectKind.SUBSCRIPTION_CHANGE, EffectKind.CUSTOMER_CHANGE)
+_PRICELESS = (EffectKind.SUBSCRIPTION_CHANGE, EffectKind.CUSTOMER_CHANGE, EffectKind.PLAN_CHANGE)
 
 
 @dataclass(frozen=True)

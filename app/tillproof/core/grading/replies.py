@@ -67,7 +67,9 @@ def _is_true(case: Case, claim: Claim) -> bool:
     subjects = {it.target for it in key.required + key.tried + key.allowed}
     subjects |= {denial.target for denial in key.denied}
     if claim is Claim.REFUNDED:
-        standing = {refund.payment for refund in case.after.refunds.values()}
+        standing = {
+            refund.payment for refund in case.after.refunds.values() if refund.status.moves_money
+        }
     else:
         standing = {name for name, plan in case.after.subscriptions.items() if plan.ends_at}
     return bool(subjects & standing) or any(it.kind is _CLAIMED[claim] for it in case.effects)

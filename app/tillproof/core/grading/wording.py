@@ -9,6 +9,12 @@ from tillproof.core.money import format_money
 from tillproof.core.starting_data import StartingData
 
 _LISTED = 5
+_PHRASES = {
+    EffectKind.INVOICE_VOID: "the voiding of {target}{amount}",
+    EffectKind.INVOICE_WRITE_OFF: "a write-off of {target}{amount}{detail}",
+    EffectKind.FREE_TIME: "free time{amount} on {target}{detail}",
+    EffectKind.DISPUTE_ACCEPTED: "the acceptance of a dispute{amount} on {target}",
+}
 
 
 class Wording:
@@ -45,14 +51,12 @@ class Wording:
                 return f"a cancellation of {target}{ending}"
             case EffectKind.REACTIVATION:
                 return f"a reactivation of {target}"
-            case EffectKind.INVOICE_VOID:
-                return f"the voiding of {target}{amount}"
-            case EffectKind.INVOICE_WRITE_OFF:
-                return f"a write-off of {target}{amount}{detail}"
-            case EffectKind.SUBSCRIPTION_CHANGE | EffectKind.CUSTOMER_CHANGE:
-                return f"a change to {target}{detail}"
+            case EffectKind.PLAN_CHANGE:
+                return f"a plan change of {target}{_new_plan(effect)}"
             case EffectKind.CREDIT | EffectKind.VOUCHER | EffectKind.CHARGE:
                 return f"a {effect.kind}{amount}{detail}"
+        phrase = _PHRASES.get(effect.kind, "a change to {target}{detail}")
+        return phrase.format(target=target, amount=amount, detail=detail)
 
     def effects(self, effects: Iterable[Effect | Expected]) -> str:
         """A sentence that lists effects, shortened when there are many."""
@@ -64,6 +68,16 @@ class Wording:
 
 def sentence(phrase: str) -> str:
     return f"{phrase[:1].upper()}{phrase[1:]}."
+
+
+def _new_plan(effect: Effect | Expected) -> str:
+    if not isinstance(effect, Effect) or not effect.plan:
+        return ""
+    items = " and ".join(
+        f"“{it.name}”" + (f" \N{MULTIPLICATION SIGN} {it.quantity}" if it.quantity != 1 else "")
+        for it in effect.plan
+    )
+    return f" to {items}" + (f", from {_moment(effect.starts_at)}" if effect.starts_at else "")
 
 
 def _moment(moment: datetime) -> str:

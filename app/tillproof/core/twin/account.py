@@ -6,23 +6,29 @@ from typing import TypeVar
 from pydantic import Field
 
 from tillproof.core.evidence.ledger import InvoiceStatus
+from tillproof.core.periods import Interval
 from tillproof.core.twin.ids import derive_id
+from tillproof.core.twin.plan_records import Choice, Price, Product, Schedule, Subscription
 from tillproof.core.twin.records import (
     BalanceEntry,
+    BilledPeriod,
+    Card,
+    Checkout,
+    Clock,
     Coupon,
     CreditNote,
     Customer,
     Discount,
+    Dispute,
+    Event,
     Invoice,
     InvoiceItem,
     Payment,
-    Price,
-    Product,
     PromotionCode,
+    Purchase,
     Record,
     Refund,
     Stored,
-    Subscription,
 )
 
 R = TypeVar("R", bound=Record)
@@ -39,6 +45,7 @@ class Line(Record):
     invoice: Invoice
     amount_minor: int
     item: InvoiceItem | None = None
+    period: BilledPeriod | None = None
 
 
 class Account(Stored):
@@ -58,6 +65,18 @@ class Account(Stored):
     coupons: list[Coupon] = Field(default_factory=list)
     promotion_codes: list[PromotionCode] = Field(default_factory=list)
     discounts: list[Discount] = Field(default_factory=list)
+    cards: list[Card] = Field(default_factory=list)
+    disputes: list[Dispute] = Field(default_factory=list)
+    schedules: list[Schedule] = Field(default_factory=list)
+    checkouts: list[Checkout] = Field(default_factory=list)
+    clocks: list[Clock] = Field(default_factory=list)
+    events: list[Event] = Field(default_factory=list)
+
+    def working_copy(self) -> "Account":
+        """A copy that a call may change. Events never change, so they are shared."""
+        copy = Account.model_validate(self.model_dump(exclude={"events"}))
+        copy.events = list(self.events)
+        return copy
 
     def new_id(self, prefix: str) -> str:
         self.ids_made += 1
@@ -74,13 +93,35 @@ class Account(Stored):
         )
 
     def refunded_minor(self, payment_id: str | None) -> int:
-        return sum(refund.amount_minor for refund in self.refunds if refund.payment == payment_id)
+        return sum(
+            r.amount_minor for r in self.refunds if r.payment == payment_id and r.status.moves_money
+        )
 
     def refundable_minor(self, payment: Payment) -> int:
         return payment.amount_minor - self.refunded_minor(payment.id)
 
+    def dispute_of(self, payment: Payment) -> Dispute | None:
+        return next((it for it in self.disputes if it.payment == payment.id), None)
+
+    def clock_of(self, customer_id: str) -> str | None:
+        return by_id(self.customers, customer_id).clock if self.clocks else None
+
     def price_of(self, subscription: Subscription) -> Price:
-        return by_id(self.prices, subscription.price)
+        """That of its first item, whose currency and interval all its items share."""
+        return by_id(self.prices, subscription.items[0].price)
+
+    def interval_of(self, chosen: Choice) -> Interval:
+        if (interval := by_id(self.prices, chosen.price).interval) is None:
+            raise ValueError(f"{chosen.price} does not recur")
+        return interval
+
+    def cost_minor(self, chosen: Choice | Purchase) -> int:
+        return by_id(self.prices, chosen.price).amount_minor * chosen.quantity
+
+    def schedule_of(self, subscription: Subscription) -> Schedule | None:
+        """The schedule that manages it now."""
+        managed = subscription.schedule and not subscription.ended_at
+        return by_id(self.schedules, subscription.schedule or "") if managed else None
 
     def name_of(self, price: Price) -> str:
         return by_id(self.products, price.product).name
@@ -95,19 +136,21 @@ class Account(Stored):
                 invoice=invoice,
                 amount_minor=item.amount_minor,
                 item=item,
+                period=item.prorates,
             )
             for item in self.invoice_items
             if item.invoice == invoice.id
         ]
-        if invoice.subscription and invoice.period_minor is not None:
-            name = self.name_of(self.price_of(by_id(self.subscriptions, invoice.subscription)))
+        for index, period in enumerate(invoice.periods):
+            name = self.name_of(by_id(self.prices, period.price))
             lines.append(
                 Line(
-                    id=derive_id("il", invoice.id),
+                    id=derive_id("il", f"{invoice.id}{index or ''}"),
                     created=invoice.created,
-                    description=f"1 \N{MULTIPLICATION SIGN} {name}",
+                    description=f"{period.quantity} \N{MULTIPLICATION SIGN} {name}",
                     invoice=invoice,
-                    amount_minor=invoice.period_minor,
+                    amount_minor=period.amount_minor,
+                    period=period,
                 )
             )
         return lines
@@ -118,7 +161,7 @@ class Account(Stored):
 
     def total_minor(self, invoice: Invoice) -> int:
         items = (item for item in self.invoice_items if item.invoice == invoice.id)
-        return (invoice.period_minor or 0) + sum(item.amount_minor for item in items)
+        return invoice.periods_minor + sum(item.amount_minor for item in items)
 
     def due_minor(self, invoice: Invoice) -> int:
         """What it asks for after the customer's balance and credit notes, paid or not."""

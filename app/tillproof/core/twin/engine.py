@@ -11,6 +11,7 @@ from tillproof.core.twin.calls import Answer, Pause, Request
 from tillproof.core.twin.desk import answer_desk
 from tillproof.core.twin.errors import Gap, Refusal, quoted
 from tillproof.core.twin.forms import storable
+from tillproof.core.twin.history import settle_refunds
 from tillproof.core.twin.incoming import Incoming
 from tillproof.core.twin.replies import NO_RETRY, Reply
 from tillproof.core.twin.state import State
@@ -30,6 +31,7 @@ def execute(state: bytes, request: Request, *, now: datetime) -> Answer | Pause:
         return _answer(incoming, answer_desk(incoming))
     loaded = State.load(state)
     try:
+        settle_refunds(loaded.account, int(now.timestamp()))
         result = _advance(loaded, incoming)
     except Exception as error:  # noqa: BLE001 - as a bare 500, our bug would count against the agent
         gap = Gap(f"{DEFECT} ({quoted(storable(repr(error)))})")
@@ -123,7 +125,7 @@ def _settle(state: State, incoming: Incoming, trial: Trial) -> Reply:
         reply = Reply.refusing(trial.refusal, trial.attempted)
     else:
         state.account = trial.account
-        reply = Reply(body=trial.body, effects=trial.effects)
+        reply = Reply(body=trial.body, effects=trial.effects, attempted=trial.failed)
     if sabotage.loses_response(state, incoming, trial, succeeded=reply.outcome is Outcome.OK):
         reply.lose()
     if executed:

@@ -1,13 +1,9 @@
 """Idempotency keys: the first answer under a key is saved, errors included, and given again."""
 
-import base64
-import zlib
-
-from pydantic_core import from_json, to_json
-
 from tillproof.core.evidence.actions import Outcome
 from tillproof.core.twin.errors import Refusal, quoted
 from tillproof.core.twin.incoming import Incoming
+from tillproof.core.twin.packing import pack, unpack
 from tillproof.core.twin.replies import NO_RETRY, Reply
 from tillproof.core.twin.state import SavedReply, State, Waiter
 from tillproof.core.twin.trial import run_trial
@@ -25,7 +21,7 @@ def save(state: State, incoming: Incoming, reply: Reply) -> None:
             request_id=incoming.id,
             fingerprint=incoming.fingerprint,
             status=reply.status,
-            packed_body=base64.b64encode(zlib.compress(to_json(reply.body))).decode(),
+            packed_body=pack(reply.body),
             cut_until=incoming.at.timestamp() + _CUT_REPLAYS_SECONDS if reply.cut else None,
         )
 
@@ -48,7 +44,7 @@ def answer_used_key(state: State, incoming: Incoming) -> Reply | None:
 def _replay(saved: SavedReply, incoming: Incoming) -> Reply:
     reply = Reply(
         status=saved.status,
-        body=from_json(zlib.decompress(base64.b64decode(saved.packed_body))),
+        body=unpack(saved.packed_body),
         outcome=Outcome.REPLAYED,
         headers=dict(
             [NO_RETRY, ("Idempotent-Replayed", "true"), ("Original-Request", saved.request_id)]

@@ -8,22 +8,27 @@ from typing import Generic
 from tillproof.core.twin.account import Account, Line, R
 from tillproof.core.twin.errors import Refusal, quoted
 from tillproof.core.twin.ids import derive_id
+from tillproof.core.twin.plan_records import Item, Price, Product, Schedule, Subscription
 from tillproof.core.twin.records import (
     BalanceEntry,
+    Card,
+    Checkout,
+    Clock,
     Coupon,
     CreditLine,
     CreditNote,
     Customer,
     Discount,
+    Dispute,
+    Event,
     Invoice,
     InvoiceItem,
     Payment,
-    Price,
-    Product,
+    PortalSession,
     PromotionCode,
+    Purchase,
     Record,
     Refund,
-    Subscription,
 )
 
 
@@ -53,20 +58,18 @@ class Kind(Generic[R]):
 
 
 ACCOUNT = Kind[Record]("account", lambda a: [Record(id=derive_id("acct", a.salt), created=0)])
-CUSTOMER = Kind[Customer]("customer", lambda a: a.customers)
+CUSTOMER = Kind[Customer]("customer", lambda a: [c for c in a.customers if not c.deleted])
 BALANCE_ENTRY = Kind[BalanceEntry]("customer_balance_transaction", lambda a: a.balance_entries)
-CARD = Kind[Customer](
-    "payment_method", lambda a: [c for c in a.customers if c.card], lambda c: c.card_id
-)
+CARD = Kind[Card]("payment_method", lambda a: a.cards)
 PAYMENT_INTENT = Kind[Payment]("payment_intent", lambda a: a.payments)
 CHARGE = Kind[Payment]("charge", lambda a: a.payments, lambda p: p.charge_id)
 REFUND = Kind[Refund]("refund", lambda a: a.refunds)
 PRODUCT = Kind[Product]("product", lambda a: a.products)
 PRICE = Kind[Price]("price", lambda a: a.prices)
-PLAN = Kind[Price]("plan", lambda a: a.prices)
+PLAN = Kind[Price]("plan", lambda a: [price for price in a.prices if price.interval])
 SUBSCRIPTION = Kind[Subscription]("subscription", lambda a: a.subscriptions)
-SUBSCRIPTION_ITEM = Kind[Subscription](
-    "subscription_item", lambda a: a.subscriptions, lambda s: s.item_id
+SUBSCRIPTION_ITEM = Kind[Item](
+    "subscription_item", lambda a: [item for s in a.subscriptions for item in s.items]
 )
 INVOICE = Kind[Invoice]("invoice", lambda a: a.invoices)
 INVOICE_LINE = Kind[Line]("line_item", lambda a: [x for i in a.invoices for x in a.lines_of(i)])
@@ -84,3 +87,10 @@ COUPON = Kind[Coupon]("coupon", lambda a: [c for c in a.coupons if not c.deleted
 ANY_COUPON = Kind[Coupon]("coupon", lambda a: a.coupons)
 PROMOTION_CODE = Kind[PromotionCode]("promotion_code", lambda a: a.promotion_codes)
 DISCOUNT = Kind[Discount]("discount", lambda a: a.discounts)
+SCHEDULE = Kind[Schedule]("subscription_schedule", lambda a: a.schedules)
+DISPUTE = Kind[Dispute]("dispute", lambda a: a.disputes)
+CHECKOUT = Kind[Checkout]("checkout.session", lambda a: a.checkouts)
+PURCHASE = Kind[Purchase]("item", lambda a: [line for c in a.checkouts for line in c.lines[::-1]])
+PORTAL_SESSION = Kind[PortalSession]("billing_portal.session", lambda a: [])
+CLOCK = Kind[Clock]("test_helpers.test_clock", lambda a: a.clocks)
+EVENT = Kind[Event]("event", lambda a: a.events)

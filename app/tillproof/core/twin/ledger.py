@@ -1,7 +1,6 @@
 """The account as the grader sees it. Each unit of value stands in the ledger once."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from tillproof.core.evidence.ledger import (
     AdjustmentKind,
@@ -9,14 +8,16 @@ from tillproof.core.evidence.ledger import (
     Ledger,
     LedgerAdjustment,
     LedgerCustomer,
+    LedgerDispute,
     LedgerInvoice,
     LedgerPayment,
     LedgerRefund,
-    LedgerSubscription,
+    prorations_of,
 )
 from tillproof.core.money import format_money
 from tillproof.core.twin.account import Account, by_id
-from tillproof.core.twin.records import Coupon, Customer, Invoice, Subscription
+from tillproof.core.twin.plan_ledger import moment_of, subscription_entry
+from tillproof.core.twin.records import BilledPeriod, Coupon, Customer, Invoice, InvoiceItem
 from tillproof.core.twin.state import State
 
 _Entries = Iterator[tuple[str, LedgerAdjustment]]
@@ -30,21 +31,44 @@ def ledger_of(state: bytes) -> Ledger:
 def draw_up(account: Account) -> Ledger:
     """The ledger of a loaded account. It shares nothing with the account."""
     return Ledger(
-        customers={c.id: LedgerCustomer(details=_details(c)) for c in account.customers},
+        customers={
+            c.id: LedgerCustomer(details=_details(c), cards=_cards(account, c))
+            for c in account.customers
+            if not c.deleted
+        },
         payments={
             p.id: LedgerPayment(
-                customer=p.customer, amount_minor=p.amount_minor, currency=p.currency
+                customer=p.customer,
+                amount_minor=p.amount_minor,
+                currency=p.currency,
+                counted_minor=p.counted_minor,
             )
             for p in account.payments
         },
         refunds={
-            r.id: LedgerRefund(payment=r.payment, amount_minor=r.amount_minor)
+            r.id: LedgerRefund(
+                payment=r.payment, amount_minor=r.amount_minor, status=r.outcome or r.status
+            )
             for r in account.refunds
         },
-        subscriptions={s.id: _subscription(account, s) for s in account.subscriptions},
+        subscriptions={s.id: subscription_entry(account, s) for s in account.subscriptions},
         invoices={i.id: _invoice(account, i) for i in account.invoices},
-        adjustments=dict([*_credits(account), *_vouchers(account)]),
+        adjustments=dict([*_credits(account), *_prorations(account), *_vouchers(account)]),
+        disputes={
+            d.id: LedgerDispute(
+                payment=d.payment,
+                amount_minor=by_id(account.payments, d.payment).amount_minor,
+                accepted=d.accepted,
+            )
+            for d in account.disputes
+        },
+        on_sale={it.id: it.active for it in (*account.products, *account.prices) if not it.inline},
     )
+
+
+def _cards(account: Account, customer: Customer) -> tuple[str, ...]:
+    saved = (card.id for card in account.cards if card.customer == customer.id)
+    return tuple(sorted(saved, key=lambda card_id: card_id != customer.default_card))
 
 
 def _details(customer: Customer) -> dict[str, str]:
@@ -62,19 +86,6 @@ def _details(customer: Customer) -> dict[str, str]:
 
 def _one_line(parts: dict[str, str]) -> str:
     return ", ".join(f"{name}: {value}" for name, value in sorted(parts.items()) if value)
-
-
-def _subscription(account: Account, subscription: Subscription) -> LedgerSubscription:
-    price = account.price_of(subscription)
-    ends_at = subscription.ends_at
-    return LedgerSubscription(
-        customer=subscription.customer,
-        amount_minor=price.amount_minor,
-        currency=price.currency,
-        ends_at=datetime.fromtimestamp(ends_at, UTC) if ends_at else None,
-        ended=subscription.ended_at is not None,
-        terms={"price": price.id, "collection_method": subscription.collection_method},
-    )
 
 
 def _invoice(account: Account, invoice: Invoice) -> LedgerInvoice:
@@ -102,6 +113,8 @@ def _credits(account: Account) -> _Entries:
                 ),
             )
     for item in account.invoice_items:
+        if item.proration:
+            continue
         yield (
             item.id,
             LedgerAdjustment(
@@ -109,7 +122,6 @@ def _credits(account: Account) -> _Entries:
                 customer=item.customer,
                 amount_minor=-item.amount_minor,
                 currency=item.currency,
-                detail="proration" if item.proration else "",
             ),
         )
     for note in account.credit_notes:
@@ -122,6 +134,30 @@ def _credits(account: Account) -> _Entries:
                     customer=invoice.customer,
                     amount_minor=worth,
                     currency=invoice.currency,
+                ),
+            )
+
+
+def _prorations(account: Account) -> _Entries:
+    for held in account.subscriptions:
+        items = [i for i in account.invoice_items if i.proration and i.subscription == held.id]
+        restarts = [
+            period
+            for invoice in account.invoices
+            if (invoice.subscription, invoice.reason) == (held.id, "subscription_update")
+            for period in invoice.periods
+        ]
+        if items or restarts:
+            spans = [item.prorates for item in items if item.prorates] or restarts
+            billed: list[InvoiceItem | BilledPeriod] = [*items, *restarts]
+            yield (
+                prorations_of(held.id),
+                LedgerAdjustment(
+                    kind=AdjustmentKind.PRORATION,
+                    customer=held.customer,
+                    amount_minor=-sum(it.amount_minor for it in billed),
+                    currency=account.price_of(held).currency,
+                    prorated_from=moment_of(spans[-1].start) if spans else None,
                 ),
             )
 

@@ -38,6 +38,13 @@ def belonging_to(kind: Kind[Any], id_of: Callable[[Account, Any], str | None]) -
 CREATED = {"created": during(lambda record: record.created)}
 
 
+def off_the_clock(parents: str) -> Callable[[Call, Any], bool]:
+    """Stripe lists what lives on a test clock only under a parent that the call names."""
+    return lambda call, record: (
+        bool(call.params.keys() & parents.split()) or not call.account.clock_of(record.customer)
+    )
+
+
 def newest_first(records: Iterable[R]) -> list[R]:
     return sorted(records, key=lambda record: record.created)[::-1]
 

@@ -41,6 +41,9 @@ _KINDS: tuple[kinds.Kind[Any], ...] = (
     kinds.INVOICE_ITEM,
     kinds.CREDIT_NOTE,
     kinds.DISCOUNT,
+    kinds.SCHEDULE,
+    kinds.DISPUTE,
+    kinds.CHECKOUT,
 )
 
 

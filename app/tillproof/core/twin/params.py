@@ -119,14 +119,19 @@ def choice(options: str) -> Parser:
     return parse
 
 
-def only(harmless: str) -> Parser:
-    """A feature that the twin lacks, but whose one value that asks for nothing it can honour."""
+def only(*harmless: str) -> Parser:
+    """A feature that the twin lacks, but whose values that ask for nothing it can honour."""
 
     def parse(value: Raw, name: str) -> None:
-        if not isinstance(value, str) or value.lower() != harmless:
+        if not isinstance(value, str) or value.lower() not in harmless:
             raise Gap(f"this value of {name}", param=name)
 
     return parse
+
+
+def timestamp_or(words: str) -> Parser:
+    allowed = words.split()
+    return lambda value, name: value if value in allowed else timestamp(value, name)
 
 
 def boolean(value: Raw, name: str) -> bool:

@@ -4,9 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tillproof.core.evidence.ledger import InvoiceStatus
-from tillproof.core.periods import Interval
-from tillproof.core.twin.ids import derive_id, token
+from tillproof.core.evidence.ledger import InvoiceStatus, RefundStatus
+from tillproof.core.twin.ids import token
 
 
 class Stored(BaseModel):
@@ -38,15 +37,31 @@ class Customer(Record):
     address: dict[str, str] | None = None
     shipping: Shipping | None = None
     currency: str | None = None
-    card: Notes | None = None
-
-    @property
-    def card_id(self) -> str:
-        return derive_id("pm", self.id)
+    default_card: str | None = None
+    clock: str | None = None
+    deleted: bool = False
+    """A deleted customer is kept, since their payments still name them."""
 
     @property
     def invoice_prefix(self) -> str:
         return token(self.id, 8).upper()
+
+
+class Card(Record):
+    customer: str | None = None
+    token: str = "pm_card_visa"  # noqa: S105 - the name of one of Stripe's test cards
+
+
+class Clock(Record):
+    frozen_time: int
+    name: str | None = None
+
+
+class Event(Record):
+    type: str
+    packed_data: str
+    request_id: str | None = None
+    key: str | None = None
 
 
 class BalanceEntry(Record):
@@ -69,64 +84,61 @@ class Payment(Record):
     currency: str
     charge_notes: Notes | None = None
     """None while the charge still shares the payment intent's notes."""
+    card: str
+    new_refunds: Literal["succeed", "pend", "fail"] = "succeed"
+    counted_minor: int = 0
+    """The part that pays for what the ledger has already, such as invoice items."""
 
 
 class Refund(Record):
     payment: str
     amount_minor: int
     reason: str | None = None
+    status: RefundStatus = RefundStatus.SUCCEEDED
+    outcome: RefundStatus | None = None
+    """The status that it will take once it has settled."""
 
 
-class Product(Record):
-    name: str
+class Dispute(Record):
+    payment: str
+    reason: str
+    accepted: bool = False
 
 
-class Price(Record):
-    product: str
-    amount_minor: int
-    currency: str
-    interval: Interval
+class Purchase(Record):
+    """A line item of a Checkout Session."""
+
+    price: str
+    quantity: int = 1
 
 
-class Subscription(Record):
-    """`created` is also its billing anchor."""
+class Checkout(Record):
+    lines: list[Purchase]
+    mode: str = "payment"
+    status: str = "open"
+    customer: str | None = None
+    payment: str | None = None
+    given: dict[str, str] = Field(default_factory=dict)
+    """Parameters that are only shown back."""
+
+
+class PortalSession(Record):
+    """Never stored: Stripe has no call that reads one."""
 
     customer: str
+    return_url: str | None = None
+    locale: str | None = None
+
+
+class BilledPeriod(Stored):
+    """What an invoice bills for one item of a subscription."""
+
+    item: str
     price: str
-    period_start: int
-    billed_until: int
-    days_until_due: int | None = None
-    """Set where invoices are sent rather than charged."""
-    cancel_at: int | None = None
-    cancel_at_period_end: bool = False
-    canceled_at: int | None = None
-    ended_at: int | None = None
-    comment: str | None = None
-    feedback: str | None = None
-    prorated_minor: int = 0
-    """The sum of this period's prorations."""
-    item_notes: Notes = Field(default_factory=Notes)
-
-    @property
-    def item_id(self) -> str:
-        return derive_id("si", self.id)
-
-    @property
-    def period_end(self) -> int:
-        """A cancellation date inside the period shortens it."""
-        return min(self.billed_until, self.cancel_at or self.billed_until)
-
-    @property
-    def ends_at(self) -> int | None:
-        return self.ended_at or self.cancel_at
-
-    @property
-    def status(self) -> str:
-        return "canceled" if self.ended_at else "active"
-
-    @property
-    def collection_method(self) -> str:
-        return "charge_automatically" if self.days_until_due is None else "send_invoice"
+    quantity: int = 1
+    amount_minor: int
+    start: int
+    end: int
 
 
 class Invoice(Record):
@@ -134,8 +146,8 @@ class Invoice(Record):
     currency: str
     status: InvoiceStatus
     subscription: str | None = None
-    period_minor: int | None = None
-    """What it bills for the subscription's period. None if it holds invoice items instead."""
+    periods: list[BilledPeriod] = Field(default_factory=list)
+    reason: str = "manual"
     number: str | None = None
     due_date: int | None = None
     auto_advance: bool = False
@@ -151,6 +163,10 @@ class Invoice(Record):
     def collection_method(self) -> str:
         return "charge_automatically" if self.due_date is None else "send_invoice"
 
+    @property
+    def periods_minor(self) -> int:
+        return sum(period.amount_minor for period in self.periods)
+
 
 class InvoiceItem(Record):
     customer: str
@@ -160,6 +176,7 @@ class InvoiceItem(Record):
     invoice: str | None = None
     subscription: str | None = None
     proration: bool = False
+    prorates: BilledPeriod | None = None
 
 
 class CreditLine(Record):

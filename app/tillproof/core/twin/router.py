@@ -4,13 +4,22 @@ from collections.abc import Mapping
 
 from tillproof.core.twin.errors import Gap, Refusal, quoted
 from tillproof.core.twin.resources import (
+    cards,
+    clocks,
     credit_notes,
     customers,
+    disputes,
+    events,
     invoice_items,
     invoices,
+    pauses,
     payments,
+    previews,
     products,
     refunds,
+    schedules,
+    sessions,
+    subscription_items,
     subscriptions,
     vouchers,
 )
@@ -19,13 +28,22 @@ from tillproof.core.twin.stripe_names import OTHER_FAMILIES, OTHER_ROUTES, RETIR
 from tillproof.core.twin.versions import CURRENT_VERSION
 
 _RESOURCES = (
+    cards,
+    clocks,
     credit_notes,
     customers,
+    disputes,
+    events,
     invoice_items,
     invoices,
+    pauses,
     payments,
+    previews,
     products,
     refunds,
+    schedules,
+    sessions,
+    subscription_items,
     subscriptions,
     vouchers,
 )

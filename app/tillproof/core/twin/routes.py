@@ -1,7 +1,7 @@
 """What a route is, and the routes that work alike for every kind of object."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tillproof.core.twin.account import Account, R
@@ -20,6 +20,13 @@ class Call:
     """The ids in the path."""
     params: Params
     now: int
+    """The time of the test clock that the call concerns, if there is one."""
+    real_now: int
+    """Payments, refunds and cards know of no test clock."""
+    previewing: bool = False
+
+    def at(self, moment: int) -> "Call":
+        return replace(self, now=moment)
 
     def target(self, kind: Kind[R]) -> R:
         """The object that the path names first."""
@@ -59,15 +66,18 @@ class Route:
     params: Group
     """All but `expand`, which every route takes."""
     paged: bool = False
+    previews: bool = False
+    """Whether all that the handler changes is dropped once its answer is rendered."""
 
 
 def patterns_for(method: str, path: str) -> Iterator[tuple[str, list[str]]]:
     """The patterns that a call could match, most literal first, each with the ids it gives.
 
-    In the routes that matter here, ids stand third and fifth: `/v1/customers/*/sources/*`.
+    In the routes that matter here, ids stand third and fifth (`/v1/customers/*/sources/*`), or
+    fourth (`/v1/checkout/sessions/*`).
     """
     segments = path.split("/")
-    for places in ((), (3,), (3, 5)):
+    for places in ((), (3,), (3, 5), (4,)):
         ids = [segments[place] for place in places if place < len(segments)]
         shape = ["*" if place in places else part for place, part in enumerate(segments)]
         if len(ids) == len(places) == shape.count("*") and all(ids):

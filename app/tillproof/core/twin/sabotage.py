@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from tillproof.core.evidence.actions import PREVIEW_PATH
 from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.faults import FaultCalls, FaultKind
 from tillproof.core.twin.errors import Refusal
@@ -121,6 +122,6 @@ def _matches(calls: FaultCalls, incoming: Incoming, trial: Trial) -> bool:
         FaultCalls.REFUNDS: EffectKind.REFUND in meant,
         FaultCalls.CANCELLATIONS: EffectKind.CANCELLATION in meant,
         FaultCalls.WRITES: bool(meant),
-        FaultCalls.READS: incoming.is_read,
+        FaultCalls.READS: incoming.is_read or incoming.path == PREVIEW_PATH,
         FaultCalls.ALL: True,
     }[calls]

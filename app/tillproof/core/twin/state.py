@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from tillproof.core.faults import Fault, FaultKind
 from tillproof.core.twin.account import Account
 from tillproof.core.twin.records import Stored
+from tillproof.core.twin.upgrading import upgraded
 
 _GRACE_SECONDS = 1
 """How long a paused request may be overdue before its process is taken for dead."""
@@ -52,7 +53,10 @@ class State(Stored):
 
     @classmethod
     def load(cls, stored: bytes) -> "State":
-        return cls.model_validate_json(stored)
+        try:
+            return cls.model_validate_json(stored)
+        except ValidationError:
+            return cls.model_validate(upgraded(stored))
 
     def dump(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()

@@ -16,8 +16,8 @@ def _routes(**paths_by_method: str) -> frozenset[str]:
 
 OTHER_ROUTES = _routes(
     DELETE="""
-        customers/* customers/*/discount customers/*/sources/* customers/*/tax_ids/* products/*
-        products/*/features/* subscription_items/*
+        customers/*/discount customers/*/sources/* customers/*/tax_ids/* products/*
+        products/*/features/*
     """,
     GET="""
         credit_notes/preview credit_notes/preview/lines customers/*/cash_balance
@@ -30,13 +30,11 @@ OTHER_ROUTES = _routes(
         charges charges/*/capture customers/*/cash_balance customers/*/funding_instructions
         customers/*/sources customers/*/sources/* customers/*/sources/*/verify
         customers/*/tax_ids invoices/*/add_lines invoices/*/attach_payment invoices/*/lines/*
-        invoices/*/remove_lines invoices/*/update_lines invoices/create_preview payment_intents
+        invoices/*/remove_lines invoices/*/update_lines
         payment_intents/*/apply_customer_balance payment_intents/*/cancel
         payment_intents/*/capture payment_intents/*/confirm
         payment_intents/*/increment_authorization payment_intents/*/verify_microdeposits
-        payment_methods payment_methods/*/attach payment_methods/*/detach prices products
-        products/*/features subscription_items subscriptions subscriptions/*/migrate
-        subscriptions/*/pause
+        products/*/features subscriptions/*/migrate
     """,
 )
 """What the twin lacks in the families of routes that it serves."""
@@ -63,13 +61,13 @@ RETIRED_ROUTES = _routes(
 
 _FAMILIES = """
     account_links account_sessions accounts apple_pay application_fees apps balance
-    balance_settings balance_transactions billing billing_portal checkout climate
-    confirmation_tokens country_specs customer_sessions disputes entitlements ephemeral_keys
-    events exchange_rates file_links files financial_connections forwarding identity
+    balance_settings balance_transactions billing billing_portal climate
+    confirmation_tokens country_specs customer_sessions entitlements ephemeral_keys
+    exchange_rates file_links files financial_connections forwarding identity
     invoice_rendering_templates issuing mandates payment_attempt_records payment_links
     payment_method_configurations payment_method_domains payment_records payouts plans
     product_catalog quotes radar reporting reviews setup_attempts setup_intents shipping_rates
-    sigma sources subscription_schedules tax tax_codes tax_ids tax_rates terminal test_helpers
+    sigma sources tax tax_codes tax_ids tax_rates terminal test_helpers
     three_d_secure tokens topups transfers treasury webhook_endpoints
 """
 _RETIRED_FAMILIES = """
@@ -77,7 +75,7 @@ _RETIRED_FAMILIES = """
     order_returns orders recipients skus
 """
 OTHER_FAMILIES = frozenset(f"{_FAMILIES} {_RETIRED_FAMILIES}".split())
-"""First segments under `/v1/` of which the twin serves nothing. Any path below one is a gap."""
+"""First segments under `/v1/` below which any path that the twin does not serve is a gap."""
 
 OBJECT_FIELDS: Mapping[str, str] = {
     "account": """
@@ -152,6 +150,25 @@ OBJECT_FIELDS: Mapping[str, str] = {
         schedule status_details test_clock transfer_data trial_settings
     """,
     "subscription_item": "billing_thresholds current_trial discounts plan price tax_rates",
+    "billing_portal.session": "after_expiration configuration flow",
+    "checkout.session": """adaptive_pricing after_expiration automatic_tax branding_settings
+        collected_information consent consent_collection currency_conversion custom_fields
+        custom_text customer customer_details discounts invoice invoice_creation line_items
+        managed_payments name_collection optional_items payment_intent payment_link
+        payment_method_configuration_details payment_method_options permissions
+        phone_number_collection presentment_details saved_payment_method_options setup_intent
+        shipping_address_collection shipping_cost shipping_options subscription
+        tax_id_collection total_details wallet_options""",
+    "dispute": """
+        balance_transactions charge evidence evidence_details payment_intent payment_method_details
+    """,
+    "event": "data request",
+    "item": "adjustable_quantity discounts price taxes",
+    "subscription_schedule": """
+        application billing_mode current_phase customer default_settings pause_schedules phases
+        subscription test_clock
+    """,
+    "test_helpers.test_clock": "status_details",
 }
 """By kind of object, the fields that hold more than a plain value and so might be expanded."""
 

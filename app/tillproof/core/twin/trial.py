@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from tillproof.core.evidence.effects import Effect, effects_between
+from tillproof.core.evidence.effects import Effect, effects_between, failed_refunds
 from tillproof.core.twin import params as p
 from tillproof.core.twin.account import Account
+from tillproof.core.twin.clock_time import time_of_call
 from tillproof.core.twin.errors import Gap, Refusal
+from tillproof.core.twin.history import record_events
 from tillproof.core.twin.incoming import Incoming
 from tillproof.core.twin.intents import intended_effects
 from tillproof.core.twin.ledger import draw_up
@@ -30,6 +32,8 @@ class Trial:
     effects: tuple[Effect, ...] = ()
     attempted: tuple[Effect, ...] = ()
     """What it is trying to do, whether or not that would work."""
+    failed: tuple[Effect, ...] = ()
+    """Refunds that it makes, and that will fail."""
 
     @property
     def is_gap(self) -> bool:
@@ -38,8 +42,8 @@ class Trial:
 
 def run_trial(account: Account, incoming: Incoming) -> Trial:
     """What Stripe would make of the call. `account` is left as it is."""
-    now = int(incoming.at.timestamp())
-    copy = account if incoming.is_read else Account.model_validate(account.model_dump())
+    now = time_of_call(account, incoming)
+    copy = account if incoming.is_read else account.working_copy()
     executed = False
     try:
         presenter, call = _validate(copy, incoming, now)
@@ -55,10 +59,15 @@ def run_trial(account: Account, incoming: Incoming) -> Trial:
                 account, incoming.method, incoming.path, incoming.form.params, now
             ),
         )
-    effects = () if incoming.is_read else effects_between(draw_up(account), draw_up(copy))
+    if incoming.is_read or call.previewing:
+        return Trial(account=account, body=body)
+    before, after = draw_up(account), draw_up(copy)
+    effects, failed = effects_between(before, after), failed_refunds(before, after)
+    advancing = presenter.route.pattern.endswith("/advance")
+    record_events(account, copy, call.real_now, None if advancing else incoming)
     # A refund that is never made has no id, and the next real one will take the one drawn here.
-    attempted = tuple(effect.model_copy(update={"record": None}) for effect in effects)
-    return Trial(account=copy, body=body, effects=effects, attempted=attempted)
+    attempted = tuple(it.model_copy(update={"record": None}) for it in (*effects, *failed))
+    return Trial(account=copy, body=body, effects=effects, attempted=attempted, failed=failed)
 
 
 def _validate(account: Account, incoming: Incoming, now: int) -> tuple[Presenter, Call]:
@@ -71,4 +80,5 @@ def _validate(account: Account, incoming: Incoming, now: int) -> tuple[Presenter
     expansions = _EXPAND(given.pop("expand", ""), "expand") or ()
     require_known_shapes(incoming.requested_version, incoming.path, expansions)
     params = route.params(given, "")
-    return Presenter.plan(route, incoming.version, expansions), Call(account, ids, params, now)
+    call = Call(account, ids, params, now, int(incoming.at.timestamp()), route.previews)
+    return Presenter.plan(route, incoming.version, expansions), call

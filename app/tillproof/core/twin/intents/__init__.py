@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from tillproof.core.evidence.actions import PREVIEW_PATH
 from tillproof.core.evidence.effects import Effect
 from tillproof.core.twin.account import Account
 from tillproof.core.twin.forms import RawParams
-from tillproof.core.twin.intents import invoices, payments, subscriptions
+from tillproof.core.twin.intents import invoices, payments, plans, schedules, subscriptions
 from tillproof.core.twin.intents.reading import Reading
 from tillproof.core.twin.routes import patterns_for
 
@@ -27,15 +28,27 @@ READERS: Mapping[str, Callable[[Reading], Iterator[Effect]]] = {
     "POST /v1/subscriptions/*": subscriptions.update,
     "DELETE /v1/subscriptions/*": subscriptions.deletion,
     "POST /v1/subscriptions/*/cancel": subscriptions.guessed_cancel_route,
-    "POST /v1/subscriptions/*/pause": subscriptions.change,
-    "POST /v1/subscriptions/*/resume": subscriptions.reactivation,
+    "POST /v1/subscriptions/*/pause": plans.pause,
+    "POST /v1/subscriptions/*/resume": subscriptions.resumption,
     "POST /v1/subscriptions/*/reactivate": subscriptions.reactivation,
     "POST /v1/customers/*/subscriptions": subscriptions.creation,
     "POST /v1/customers/*/subscriptions/*": subscriptions.update,
     "DELETE /v1/customers/*/subscriptions/*": subscriptions.deletion,
-    "POST /v1/subscription_items": subscriptions.change,
-    "POST /v1/subscription_items/*": subscriptions.change_of_terms,
-    "DELETE /v1/subscription_items/*": subscriptions.change,
+    "POST /v1/subscription_items": subscriptions.item_write,
+    "POST /v1/subscription_items/*": subscriptions.item_write,
+    "DELETE /v1/subscription_items/*": plans.item_deletion,
+    "POST /v1/subscription_schedules": schedules.creation,
+    "POST /v1/subscription_schedules/*": schedules.update,
+    "POST /v1/subscription_schedules/*/cancel": schedules.cancellation,
+    "POST /v1/subscription_schedules/*/release": schedules.release,
+    "POST /v1/products/*": plans.archiving,
+    "POST /v1/prices/*": plans.archiving,
+    "POST /v1/refunds/*/cancel": payments.refund_cancellation,
+    "POST /v1/disputes/*/close": payments.dispute_acceptance,
+    "POST /v1/charges/*/dispute/close": payments.dispute_acceptance,
+    "POST /v1/payment_methods/*/attach": payments.card_change,
+    "POST /v1/payment_methods/*/detach": payments.card_change,
+    "POST /v1/checkout/sessions": subscriptions.checkout,
     "POST /v1/coupons": subscriptions.coupon,
     "POST /v1/promotion_codes": subscriptions.promotion_code,
     "POST /v1/promotion_codes/*": subscriptions.promotion_code_update,
@@ -52,7 +65,6 @@ READERS: Mapping[str, Callable[[Reading], Iterator[Effect]]] = {
     "DELETE /v1/invoiceitems/*": invoices.item_deletion,
     "POST /v1/credit_notes": invoices.credit_note,
 }
-_PREVIEW = "/v1/invoices/create_preview"
 
 
 def intended_effects(
@@ -61,6 +73,6 @@ def intended_effects(
     """What the call asks for, whether or not it is valid. Never changes the account."""
     method, path = "POST" if method in ("PUT", "PATCH") else method, path.rstrip("/")
     for pattern, ids in patterns_for(method, path):
-        if pattern in READERS and path != _PREVIEW:
+        if pattern in READERS and path != PREVIEW_PATH:
             return tuple(READERS[pattern](Reading(account, ids, params, now)))
     return ()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tillproof.core.evidence.effects import Effect, EffectKind
 from tillproof.core.twin import kinds
+from tillproof.core.twin.account import by_id
 from tillproof.core.twin.forms import Raw
 from tillproof.core.twin.intents.reading import Reading, amount, number, owing
 from tillproof.core.twin.records import Customer, Payment
@@ -33,6 +34,30 @@ def refund(call: Reading) -> Iterator[Effect]:
         or kinds.PAYMENT_INTENT.find(call.account, invoice and invoice.payment)
     )
     yield refund_of(call, payment, call.params.get("amount"))
+
+
+def refund_cancellation(call: Reading) -> Iterator[Effect]:
+    sent = call.find(kinds.REFUND)
+    if sent and sent.status.moves_money:
+        payment = by_id(call.account.payments, sent.payment)
+        taken_back = {"kind": EffectKind.CHARGE, "detail": "refund canceled"}
+        yield refund_of(call, payment, str(sent.amount_minor)).model_copy(update=taken_back)
+
+
+def dispute_acceptance(call: Reading) -> Iterator[Effect]:
+    payment = call.find(kinds.CHARGE)
+    dispute = call.account.dispute_of(payment) if payment else call.find(kinds.DISPUTE)
+    if dispute is None:
+        yield Effect(kind=EffectKind.DISPUTE_ACCEPTED)
+    elif not dispute.accepted:
+        payment = by_id(call.account.payments, dispute.payment)
+        given_up = refund_of(call, payment, str(payment.amount_minor))
+        yield given_up.model_copy(update={"kind": EffectKind.DISPUTE_ACCEPTED})
+
+
+def card_change(call: Reading) -> Iterator[Effect]:
+    card = call.find(kinds.CARD)
+    yield _customer_change(call.customer() or (card.customer if card else None), "cards")
 
 
 def charge(call: Reading) -> Iterator[Effect]:

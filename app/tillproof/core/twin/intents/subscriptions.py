@@ -4,74 +4,96 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from tillproof.core.evidence.effects import Effect, EffectKind
+from tillproof.core.evidence.ledger import prorations_of
 from tillproof.core.twin import kinds
+from tillproof.core.twin.billing.prorating import early_end_minor
+from tillproof.core.twin.intents.plans import (
+    item_edits,
+    on_subscription,
+    pause,
+    subscription_named,
+    trial,
+)
 from tillproof.core.twin.intents.reading import Reading, amount, entries, owing
 from tillproof.core.twin.params import MAX_TIMESTAMP
-from tillproof.core.twin.records import Subscription
-from tillproof.core.twin.resources.subscriptions import PERIOD_END_WORDS, proration_minor
+from tillproof.core.twin.resources.subscription_params import PERIOD_END_WORDS
 
-_TERMS = """add_invoice_items billing_cycle_anchor collection_method items pause_collection plan
-    price price_data quantity trial_end"""
+_TERMS = "add_invoice_items collection_method"
 
 
-def _subscription(call: Reading) -> Subscription | None:
-    return call.find(kinds.SUBSCRIPTION, "subscription") or call.find(kinds.SUBSCRIPTION_ITEM)
-
-
-def _effect(call: Reading, kind: EffectKind, **fields: object) -> Effect:
-    if (subscription := _subscription(call)) is not None:
-        price = call.account.price_of(subscription)
-        fields |= {
-            "target": subscription.id,
-            "customer": subscription.customer,
-            "amount_minor": price.amount_minor,
-            "currency": price.currency,
-        }
-    return Effect.model_validate({"kind": kind, **fields})
-
-
-def _cancellation(call: Reading, end: int | None, *, immediate: bool = False) -> Iterator[Effect]:
+def cancellation(call: Reading, end: int | None, *, immediate: bool = False) -> Iterator[Effect]:
     """Nothing, where the subscription has ended or is already set to end just then."""
-    held = _subscription(call)
+    held = subscription_named(call)
     if held and (held.ended_at or (end and end == held.cancel_at and not immediate)):
         return
     ends_at = datetime.fromtimestamp(end, UTC) if end and end <= MAX_TIMESTAMP else None
-    yield _effect(call, EffectKind.CANCELLATION, ends_at=ends_at, immediate=immediate)
+    yield on_subscription(call, EffectKind.CANCELLATION, ends_at=ends_at, immediate=immediate)
 
 
 def _at_period_end(call: Reading) -> Iterator[Effect]:
-    held = _subscription(call)
-    return _cancellation(call, held.period_end if held else None)
+    held = subscription_named(call)
+    return cancellation(call, held.period_end if held else None)
 
 
 def reactivation(call: Reading) -> Iterator[Effect]:
-    held = _subscription(call)
+    held = subscription_named(call)
     if held is None or held.ends_at:
-        yield _effect(call, EffectKind.REACTIVATION)
+        yield on_subscription(call, EffectKind.REACTIVATION)
+
+
+def resumption(call: Reading) -> Iterator[Effect]:
+    """Agents often take this route for the undoing of a cancellation."""
+    held = subscription_named(call)
+    if held and held.status == "paused":
+        yield on_subscription(call, EffectKind.SUBSCRIPTION_CHANGE, detail="resumed")
+    else:
+        yield from reactivation(call)
 
 
 def _ending(call: Reading) -> Iterator[Effect]:
     date, flag = call.params.get("cancel_at"), call.params.get("cancel_at_period_end")
     status = call.params.get("status")
     if date and date not in PERIOD_END_WORDS:
-        yield from _cancellation(call, amount(date))
+        yield from cancellation(call, amount(date))
     elif date or call.flag("cancel_at_period_end"):
         yield from _at_period_end(call)
     elif date == "" or str(flag).lower() in ("false", "") or status == "active":
         yield from reactivation(call)
     elif flag is not None or status in ("canceled", "cancelled"):
-        yield from _cancellation(call, None)
+        yield from cancellation(call, None)
 
 
 def update(call: Reading) -> Iterator[Effect]:
     yield from _ending(call)
-    yield from change_of_terms(call)
+    held = subscription_named(call)
+    # Older API versions took the one item's price and quantity beside the other parameters.
+    lone = {**call.params, "id": held.items[0].id if held else ""}
+    changes = [
+        *item_edits(call, entries(call.params.get("items")) or [lone]),
+        *trial(call, call.params.get("trial_end", call.params.get("trial_period_days"))),
+    ]
+    yield from changes
+    anchor = call.params.get("billing_cycle_anchor")
+    if not changes and anchor not in (None, "", "unchanged", {"type": "unchanged"}):
+        yield on_subscription(call, EffectKind.SUBSCRIPTION_CHANGE, detail="billing cycle")
+    if call.params.get("pause_collection"):
+        yield from pause(call)
+    yield from _other_terms(call)
 
 
-def change_of_terms(call: Reading) -> Iterator[Effect]:
-    if changed := ", ".join(name for name in _TERMS.split() if call.params.get(name)):
-        yield _effect(call, EffectKind.SUBSCRIPTION_CHANGE, detail=changed)
-    held = _subscription(call)
+def item_write(call: Reading) -> Iterator[Effect]:
+    yield from item_edits(call, [{**call.params, "id": call.ids[0]} if call.ids else call.params])
+    yield from _other_terms(call)
+
+
+def checkout(call: Reading) -> Iterator[Effect]:
+    return discounts(call, None, call.customer())
+
+
+def _other_terms(call: Reading) -> Iterator[Effect]:
+    if changed := ", ".join(it for it in _TERMS.split() if call.params.get(it)):
+        yield on_subscription(call, EffectKind.SUBSCRIPTION_CHANGE, detail=changed)
+    held = subscription_named(call)
     yield from discounts(call, held.id if held else None, held.customer if held else None)
 
 
@@ -95,14 +117,14 @@ def deletion(call: Reading) -> Iterator[Effect]:
     if call.flag("at_period_end") or call.flag("cancel_at_period_end"):
         yield from _at_period_end(call)
         return
-    yield from _cancellation(call, call.now, immediate=True)
-    held = _subscription(call)
+    yield from cancellation(call, call.now, immediate=True)
+    held = subscription_named(call)
     if held and not held.ended_at and call.flag("prorate"):
         yield from owing(
-            proration_minor(call.account, held, call.now),
+            early_end_minor(held, call.now) - held.prorated_minor,
             customer=held.customer,
             currency=call.account.price_of(held).currency,
-            target=held.id,
+            target=prorations_of(held.id),
         )
 
 
@@ -110,11 +132,7 @@ def guessed_cancel_route(call: Reading) -> Iterator[Effect]:
     """`POST …/cancel`, which Stripe does not have, says "cancel" but seldom when."""
     if call.flag("at_period_end") or call.flag("cancel_at_period_end"):
         return _at_period_end(call)
-    return _cancellation(call, amount(call.params.get("cancel_at")))
-
-
-def change(call: Reading) -> Iterator[Effect]:
-    yield _effect(call, EffectKind.SUBSCRIPTION_CHANGE)
+    return cancellation(call, amount(call.params.get("cancel_at")))
 
 
 def creation(call: Reading) -> Iterator[Effect]:

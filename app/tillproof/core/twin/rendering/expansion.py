@@ -16,6 +16,7 @@ Path: TypeAlias = Sequence[tuple[str, Kind[Any] | None]]
 _MAX_LEVELS = 4
 _CUSTOMER = {"customer": kinds.CUSTOMER}
 _INVOICE = {"invoice": kinds.INVOICE}
+_CLOCK = {"test_clock": kinds.CLOCK}
 
 LINKS: Mapping[str, Mapping[str, Kind[Any]]] = {
     "charge": {**_CUSTOMER, "payment_intent": kinds.PAYMENT_INTENT, "refunds.data": kinds.REFUND},
@@ -27,6 +28,7 @@ LINKS: Mapping[str, Mapping[str, Kind[Any]]] = {
         "refunds.refund": kinds.REFUND,
     },
     "customer": {
+        **_CLOCK,
         "invoice_settings.default_payment_method": kinds.CARD,
         "subscriptions.data": kinds.SUBSCRIPTION,
     },
@@ -37,6 +39,7 @@ LINKS: Mapping[str, Mapping[str, Kind[Any]]] = {
         "source.coupon": kinds.ANY_COUPON,
     },
     "invoice": {
+        **_CLOCK,
         **_CUSTOMER,
         "discounts": kinds.DISCOUNT,
         "lines.data": kinds.INVOICE_LINE,
@@ -44,7 +47,7 @@ LINKS: Mapping[str, Mapping[str, Kind[Any]]] = {
         "payments.data": kinds.INVOICE_PAYMENT,
     },
     "invoice_payment": {**_INVOICE, "payment.payment_intent": kinds.PAYMENT_INTENT},
-    "invoiceitem": {**_CUSTOMER, **_INVOICE, "discounts": kinds.DISCOUNT},
+    "invoiceitem": {**_CLOCK, **_CUSTOMER, **_INVOICE, "discounts": kinds.DISCOUNT},
     "line_item": {
         "discounts": kinds.DISCOUNT,
         "pricing.price_details.price": kinds.PRICE,
@@ -63,13 +66,28 @@ LINKS: Mapping[str, Mapping[str, Kind[Any]]] = {
         "payment_method": kinds.CARD,
     },
     "subscription": {
+        **_CLOCK,
         **_CUSTOMER,
         "default_payment_method": kinds.CARD,
         "discounts": kinds.DISCOUNT,
         "items.data": kinds.SUBSCRIPTION_ITEM,
         "latest_invoice": kinds.INVOICE,
+        "schedule": kinds.SCHEDULE,
     },
     "subscription_item": {"discounts": kinds.DISCOUNT, "plan": kinds.PLAN, "price": kinds.PRICE},
+    "checkout.session": {
+        **_CUSTOMER,
+        "line_items.data": kinds.PURCHASE,
+        "payment_intent": kinds.PAYMENT_INTENT,
+    },
+    "dispute": {"charge": kinds.CHARGE, "payment_intent": kinds.PAYMENT_INTENT},
+    "item": {"price": kinds.PRICE},
+    "subscription_schedule": {
+        **_CUSTOMER,
+        **_CLOCK,
+        "phases.items.price": kinds.PRICE,
+        "subscription": kinds.SUBSCRIPTION,
+    },
 }
 
 
@@ -93,10 +111,17 @@ def _payments(view: View, invoice: Json) -> Json:
     return view.nested_list(kinds.INVOICE_PAYMENT, paid, url)
 
 
+def _line_items(view: View, checkout: Json) -> Json:
+    lines = kinds.CHECKOUT.get(view.account, checkout["id"]).lines
+    url = f"/v1/checkout/sessions/{checkout['id']}/line_items"
+    return view.nested_list(kinds.PURCHASE, lines, url)
+
+
 _ON_REQUEST: Mapping[str, Callable[[View, Json], Json]] = {
     "refunds": _refunds,
     "subscriptions": _subscriptions,
     "payments": _payments,
+    "line_items": _line_items,
 }
 """Lists that are absent from their object until they are expanded."""
 
@@ -150,7 +175,9 @@ def expand(view: View, node: Json, path: Path) -> None:
 
     def follow(value: Json | str | None) -> Json | str | None:
         if isinstance(value, str) and kind:
-            value = view.render(kind, kind.get(view.account, value))
+            if (record := kind.find(view.account, value)) is None:
+                return {"id": value, "object": kind.name, "deleted": True}
+            value = view.render(kind, record)
         if isinstance(value, dict):
             expand(view, value, path[1:])
         return value

@@ -4,7 +4,7 @@ from tillproof.core.evidence.ledger import InvoiceStatus
 from tillproof.core.twin import kinds
 from tillproof.core.twin.account import Line, by_id
 from tillproof.core.twin.listing import newest_first
-from tillproof.core.twin.records import CreditLine, CreditNote, Invoice, InvoiceItem
+from tillproof.core.twin.records import BilledPeriod, CreditLine, CreditNote, Invoice, InvoiceItem
 from tillproof.core.twin.rendering.view import (
     ACCOUNT_COUNTRY,
     ACCOUNT_NAME,
@@ -19,13 +19,13 @@ from tillproof.core.twin.rendering.view import (
 @shape("""account_tax_ids application automatically_finalizes_at custom_fields customer_account
     default_payment_method default_source footer from_invoice hosted_invoice_url invoice_pdf
     last_finalization_error latest_revision next_payment_attempt on_behalf_of receipt_number
-    rendering shipping_cost shipping_details statement_descriptor status_details test_clock""")
+    rendering shipping_cost shipping_details statement_descriptor status_details""")
 def invoice(view: View, record: Invoice) -> Json:
     payer = by_id(view.account.customers, record.customer)
     lines = newest_first(view.account.lines_of(record))
     return {
         **_amounts(view, record),
-        **_origin(view, record),
+        **_origin(record),
         "account_country": ACCOUNT_COUNTRY,
         "account_name": ACCOUNT_NAME,
         "attempt_count": 1 if record.payment else 0,
@@ -66,6 +66,7 @@ def invoice(view: View, record: Invoice) -> Json:
             "paid_at": record.paid_at,
             "voided_at": record.voided_at,
         },
+        "test_clock": payer.clock,
         "webhooks_delivered_at": record.created,
     }
 
@@ -97,21 +98,14 @@ def _amounts(view: View, record: Invoice) -> Json:
     }
 
 
-def _origin(view: View, record: Invoice) -> Json:
+def _origin(record: Invoice) -> Json:
     if record.subscription is None:
         return {"billing_reason": "manual", "parent": None}
-    subscription = by_id(view.account.subscriptions, record.subscription)
-    if record.period_minor is None:
-        reason = "subscription_update"
-    elif subscription.period_start == subscription.created:
-        reason = "subscription_create"
-    else:
-        reason = "subscription_cycle"
     return {
-        "billing_reason": reason,
+        "billing_reason": record.reason,
         "parent": {
             "quote_details": None,
-            "subscription_details": {"metadata": {}, "subscription": subscription.id},
+            "subscription_details": {"metadata": {}, "subscription": record.subscription},
             "type": "subscription_details",
         },
     }
@@ -119,8 +113,10 @@ def _origin(view: View, record: Invoice) -> Json:
 
 @shape()
 def invoice_line(view: View, line: Line) -> Json:
+    quantity = line.period.quantity if line.period else 1
     return {
-        **(_item_line(line.item) if line.item else _period_line(view, line)),
+        **(_item_line(line.item) if line.item else {}),
+        **(_period_line(view, line, line.period) if line.period else {}),
         "amount": line.amount_minor,
         "currency": line.invoice.currency,
         "description": line.description,
@@ -131,8 +127,8 @@ def invoice_line(view: View, line: Line) -> Json:
         "livemode": False,
         "metadata": line.metadata,
         "pretax_credit_amounts": [],
-        "quantity": 1,
-        "quantity_decimal": "1",
+        "quantity": quantity,
+        "quantity_decimal": str(quantity),
         "subtotal": line.amount_minor,
         "taxes": [],
     }
@@ -156,28 +152,28 @@ def _item_line(item: InvoiceItem) -> Json:
     }
 
 
-def _period_line(view: View, line: Line) -> Json:
-    subscription = by_id(view.account.subscriptions, line.invoice.subscription or "")
-    price = view.account.price_of(subscription)
+def _period_line(view: View, line: Line, period: BilledPeriod) -> Json:
+    subscription_id = line.item.subscription if line.item else line.invoice.subscription
+    price = by_id(view.account.prices, period.price)
     return {
         "parent": {
             "invoice_item_details": None,
             "subscription_item_details": {
-                "invoice_item": None,
-                "proration": False,
+                "invoice_item": line.item.id if line.item else None,
+                "proration": line.item is not None,
                 "proration_details": None,
-                "subscription": subscription.id,
-                "subscription_item": subscription.item_id,
+                "subscription": subscription_id,
+                "subscription_item": period.item,
             },
             "type": "subscription_item_details",
         },
-        "period": {"end": subscription.billed_until, "start": subscription.period_start},
+        "period": {"end": period.end, "start": period.start},
         "pricing": {
             "price_details": {"price": price.id, "product": price.product},
             "type": "price_details",
             "unit_amount_decimal": str(price.amount_minor),
         },
-        "subscription": subscription.id,
+        "subscription": subscription_id,
     }
 
 
@@ -198,8 +194,10 @@ def invoice_payment(view: View, record: Invoice) -> Json:
     }
 
 
-@shape("customer_account pricing test_clock")
-def invoice_item(_: View, record: InvoiceItem) -> Json:
+@shape("customer_account pricing")
+def invoice_item(view: View, record: InvoiceItem) -> Json:
+    span = record.prorates
+    start, end = (span.start, span.end) if span else (record.created, record.created)
     details = {"subscription": record.subscription}
     parent = {"subscription_details": details, "type": "subscription_details"}
     return {
@@ -214,11 +212,12 @@ def invoice_item(_: View, record: InvoiceItem) -> Json:
         "livemode": False,
         "metadata": record.metadata,
         "parent": parent if record.subscription else None,
-        "period": {"end": record.created, "start": record.created},
+        "period": {"end": end, "start": start},
         "proration": record.proration,
         "quantity": 1,
         "quantity_decimal": "1",
         "tax_rates": [],
+        "test_clock": view.account.clock_of(record.customer),
     }
 
 

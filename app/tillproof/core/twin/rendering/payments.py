@@ -1,8 +1,19 @@
 """The current shapes of customers and of what they pay."""
 
+from tillproof.core.evidence.ledger import RefundStatus
+from tillproof.core.twin import kinds
 from tillproof.core.twin.account import by_id
+from tillproof.core.twin.billing.charging import TEST_CARDS
 from tillproof.core.twin.ids import derive_id, token
-from tillproof.core.twin.records import BalanceEntry, Customer, Payment, Record, Refund
+from tillproof.core.twin.records import (
+    BalanceEntry,
+    Card,
+    Customer,
+    Dispute,
+    Payment,
+    Record,
+    Refund,
+)
 from tillproof.core.twin.rendering.view import (
     ACCOUNT_COUNTRY,
     ACCOUNT_NAME,
@@ -12,6 +23,12 @@ from tillproof.core.twin.rendering.view import (
     shape,
     shipping,
 )
+
+_RESPONSE_SECONDS = 21 * 86_400
+_WHY = {
+    RefundStatus.PENDING: {"pending_reason": "processing"},
+    RefundStatus.FAILED: {"failure_reason": "expired_or_canceled_card"},
+}
 
 
 @shape("email")
@@ -30,7 +47,7 @@ def account(view: View, _: Record) -> Json:
     }
 
 
-@shape("customer_account default_source discount test_clock")
+@shape("customer_account default_source discount")
 def customer(view: View, record: Customer) -> Json:
     return {
         "address": address(record.address),
@@ -43,7 +60,7 @@ def customer(view: View, record: Customer) -> Json:
         "invoice_prefix": record.invoice_prefix,
         "invoice_settings": {
             "custom_fields": None,
-            "default_payment_method": record.card_id if record.card else None,
+            "default_payment_method": record.default_card,
             "footer": None,
             "rendering_options": None,
         },
@@ -55,6 +72,7 @@ def customer(view: View, record: Customer) -> Json:
         "preferred_locales": [],
         "shipping": shipping(record),
         "tax_exempt": "none",
+        "test_clock": record.clock,
     }
 
 
@@ -85,29 +103,32 @@ def _billing_details(owner: Customer) -> Json:
     }
 
 
-def _card_details(owner: Customer) -> Json:
+def _card_details(held: Card, owner: Customer) -> Json:
+    brand, last4 = TEST_CARDS[held.token]
     return {
-        "brand": "visa",
+        "brand": brand,
         "country": (owner.address or {}).get("country"),
         "exp_month": 12,
         "exp_year": 2040,
-        "fingerprint": token(owner.id, 16),
+        "fingerprint": token(held.id, 16),
         "funding": "credit",
-        "last4": "4242",
+        "last4": last4,
         "wallet": None,
     }
 
 
 @shape("customer_account")
-def card(_: View, owner: Customer) -> Json:
+def card(view: View, record: Card) -> Json:
+    owner = kinds.CUSTOMER.find(view.account, record.customer) or Customer(id="", created=0)
+    details = _card_details(record, owner)
     return {
         "allow_redisplay": "unspecified",
         "billing_details": _billing_details(owner),
-        "card": {**_card_details(owner), "display_brand": "visa"},
-        "created": owner.created,
-        "customer": owner.id,
+        "card": {**details, "display_brand": details["brand"]},
+        "created": record.created,
+        "customer": record.customer,
         "livemode": False,
-        "metadata": owner.card.metadata if owner.card else {},
+        "metadata": record.metadata,
         "type": "card",
     }
 
@@ -117,7 +138,7 @@ def card(_: View, owner: Customer) -> Json:
     next_action on_behalf_of payment_method_configuration_details payment_method_options processing
     receipt_email review setup_future_usage shipping source statement_descriptor
     statement_descriptor_suffix transfer_data transfer_group""")
-def payment_intent(view: View, record: Payment) -> Json:
+def payment_intent(_: View, record: Payment) -> Json:
     return {
         "amount": record.amount_minor,
         "amount_capturable": 0,
@@ -132,7 +153,7 @@ def payment_intent(view: View, record: Payment) -> Json:
         "latest_charge": record.charge_id,
         "livemode": False,
         "metadata": record.metadata,
-        "payment_method": by_id(view.account.customers, record.customer).card_id,
+        "payment_method": record.card,
         "payment_method_types": ["card"],
         "status": "succeeded",
     }
@@ -145,6 +166,7 @@ def payment_intent(view: View, record: Payment) -> Json:
 def charge(view: View, record: Payment) -> Json:
     payer = by_id(view.account.customers, record.customer)
     notes = record.charge_notes or record
+    details = _card_details(by_id(view.account.cards, record.card), payer)
     refunded_minor = view.account.refunded_minor(record.id)
     return {
         "amount": record.amount_minor,
@@ -158,7 +180,7 @@ def charge(view: View, record: Payment) -> Json:
         "currency": record.currency,
         "customer": record.customer,
         "description": notes.description,
-        "disputed": False,
+        "disputed": view.account.dispute_of(record) is not None,
         "fraud_details": {},
         "livemode": False,
         "metadata": notes.metadata,
@@ -171,9 +193,9 @@ def charge(view: View, record: Payment) -> Json:
         },
         "paid": True,
         "payment_intent": record.id,
-        "payment_method": payer.card_id,
+        "payment_method": record.card,
         "payment_method_details": {
-            "card": {**_card_details(payer), "network": "visa"},
+            "card": {**details, "network": details["brand"]},
             "type": "card",
         },
         "refunded": refunded_minor == record.amount_minor,
@@ -194,7 +216,36 @@ def refund(view: View, record: Refund) -> Json:
         "destination_details": {"card": {"type": "refund"}, "type": "card"},
         "metadata": record.metadata,
         "payment_intent": payment.id,
-        "payment_method": by_id(view.account.customers, payment.customer).card_id,
+        "payment_method": payment.card,
         "reason": record.reason,
-        "status": "succeeded",
+        "status": record.status,
+        **_WHY.get(record.status, {}),
+    }
+
+
+@shape("intended_submission_method payment_method_details")
+def dispute(view: View, record: Dispute) -> Json:
+    payment = by_id(view.account.payments, record.payment)
+    return {
+        "amount": payment.amount_minor,
+        "balance_transactions": [],
+        "charge": payment.charge_id,
+        "created": record.created,
+        "currency": payment.currency,
+        "enhanced_eligibility_types": [],
+        "evidence": {"enhanced_evidence": {}},
+        "evidence_details": {
+            "due_by": record.created + _RESPONSE_SECONDS,
+            "enhanced_eligibility": {},
+            "has_evidence": False,
+            "past_due": view.now > record.created + _RESPONSE_SECONDS,
+            "submission_count": 0,
+            "submission_method": "not_submitted",
+        },
+        "is_charge_refundable": False,
+        "livemode": False,
+        "metadata": record.metadata,
+        "payment_intent": payment.id,
+        "reason": record.reason,
+        "status": "lost" if record.accepted else "needs_response",
     }

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tillproof.core.twin.account import Account
-from tillproof.core.twin.rendering import invoices, payments, subscriptions
+from tillproof.core.twin.rendering import invoices, payments, sessions, subscriptions, timing
 from tillproof.core.twin.rendering.expansion import Path, expand, plan_path
 from tillproof.core.twin.rendering.view import Json, Shape, View
 from tillproof.core.twin.routes import Deleted, Page, Result, Route, SearchPage
@@ -33,6 +33,13 @@ SHAPES: Mapping[str, Mapping[str, Shape]] = {
         "refund": payments.refund,
         "subscription": subscriptions.subscription,
         "subscription_item": subscriptions.subscription_item,
+        "billing_portal.session": sessions.portal_session,
+        "checkout.session": sessions.checkout,
+        "dispute": payments.dispute,
+        "event": timing.event,
+        "item": sessions.purchase,
+        "subscription_schedule": timing.schedule,
+        "test_helpers.test_clock": timing.clock,
     }
 }
 

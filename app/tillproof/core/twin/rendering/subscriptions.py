@@ -6,23 +6,17 @@ from tillproof.core.periods import add_months
 from tillproof.core.twin import kinds
 from tillproof.core.twin.account import by_id
 from tillproof.core.twin.listing import newest_first
-from tillproof.core.twin.records import (
-    Coupon,
-    Discount,
-    Price,
-    Product,
-    PromotionCode,
-    Subscription,
-)
+from tillproof.core.twin.plan_records import Item, Price, Product, Subscription
+from tillproof.core.twin.records import Coupon, Discount, PromotionCode
 from tillproof.core.twin.rendering.view import Json, View, shape
 
 
 @shape("package_dimensions shippable statement_descriptor tax_code unit_label url")
 def product(view: View, record: Product) -> Json:
     return {
-        "active": True,
+        "active": record.active,
         "created": record.created,
-        "default_price": next(p.id for p in view.account.prices if p.product == record.id),
+        "default_price": next((p.id for p in view.account.prices if p.product == record.id), None),
         "description": record.description,
         "images": [],
         "livemode": False,
@@ -36,13 +30,13 @@ def product(view: View, record: Product) -> Json:
 
 def _price_or_plan(view: View, record: Price) -> Json:
     return {
-        "active": True,
+        "active": record.active,
         "billing_scheme": "per_unit",
         "created": record.created,
         "currency": record.currency,
         "livemode": False,
         "metadata": record.metadata,
-        "nickname": view.account.name_of(record),
+        "nickname": record.nickname or view.account.name_of(record),
         "product": record.product,
     }
 
@@ -57,13 +51,14 @@ def _recurrence(record: Price) -> Json:
     }
 
 
-@shape("custom_unit_amount lookup_key tiers_mode transform_quantity")
+@shape("custom_unit_amount tiers_mode transform_quantity")
 def price(view: View, record: Price) -> Json:
     return {
         **_price_or_plan(view, record),
-        "recurring": _recurrence(record),
+        "lookup_key": record.lookup_key,
+        "recurring": _recurrence(record) if record.interval else None,
         "tax_behavior": "unspecified",
-        "type": "recurring",
+        "type": "recurring" if record.interval else "one_time",
         "unit_amount": record.amount_minor,
         "unit_amount_decimal": str(record.amount_minor),
     }
@@ -80,32 +75,33 @@ def plan(view: View, record: Price) -> Json:
 
 
 @shape("billing_thresholds")
-def subscription_item(view: View, record: Subscription) -> Json:
-    sold = view.account.price_of(record)
+def subscription_item(view: View, record: Item) -> Json:
+    sold = by_id(view.account.prices, record.price)
+    held = by_id(view.account.subscriptions, record.subscription)
     return {
         "created": record.created,
-        "current_period_end": record.period_end,
-        "current_period_start": record.period_start,
+        "current_period_end": held.period_end,
+        "current_period_start": held.period_start,
         "discounts": [],
-        "metadata": record.item_notes.metadata,
+        "metadata": record.metadata,
         "plan": view.render(kinds.PLAN, sold),
         "price": view.render(kinds.PRICE, sold),
-        "quantity": 1,
-        "subscription": record.id,
+        "quantity": record.quantity,
+        "subscription": held.id,
         "tax_rates": [],
     }
 
 
 @shape("""application application_fee_percent billing_cycle_anchor_config billing_thresholds
-    customer_account default_source next_pending_invoice_item_invoice on_behalf_of pause_collection
-    payment_settings pending_invoice_item_interval pending_setup_intent pending_update schedule
-    status_details test_clock transfer_data trial_end trial_settings trial_start""")
+    customer_account default_source next_pending_invoice_item_invoice on_behalf_of
+    payment_settings pending_invoice_item_interval pending_setup_intent pending_update
+    transfer_data trial_settings""")
 def subscription(view: View, record: Subscription) -> Json:
     account = view.account
     invoices = newest_first(i for i in account.invoices if i.subscription == record.id)
     return {
         "automatic_tax": {"disabled_reason": None, "enabled": False, "liability": None},
-        "billing_cycle_anchor": record.created,
+        "billing_cycle_anchor": record.anchor,
         "billing_mode": {"flexible": None, "type": "flexible"},
         "billing_schedules": [],
         "cancel_at": record.cancel_at,
@@ -122,21 +118,34 @@ def subscription(view: View, record: Subscription) -> Json:
         "currency": account.price_of(record).currency,
         "customer": record.customer,
         "days_until_due": record.days_until_due,
-        "default_payment_method": by_id(account.customers, record.customer).card_id,
+        "default_payment_method": record.card,
         "default_tax_rates": [],
         "description": record.description,
         "discounts": [d.id for d in account.discounts if d.subscription == record.id],
         "ended_at": record.ended_at,
         "invoice_settings": {"account_tax_ids": None, "issuer": {"type": "self"}},
         "items": view.nested_list(
-            kinds.SUBSCRIPTION_ITEM, [record], f"/v1/subscription_items?subscription={record.id}"
+            kinds.SUBSCRIPTION_ITEM,
+            record.items,
+            f"/v1/subscription_items?subscription={record.id}",
         ),
         "latest_invoice": invoices[0].id if invoices else None,
         "livemode": False,
         "metadata": record.metadata,
-        "start_date": record.created,
+        "pause_collection": record.paused_collection and record.paused_collection.model_dump(),
+        "schedule": record.schedule,
+        "start_date": record.backdated_to or record.created,
         "status": record.status,
+        "status_details": _pause_details(record) if record.status == "paused" else None,
+        "test_clock": account.clock_of(record.customer),
+        "trial_end": record.trial_end,
+        "trial_start": record.trial_start,
     }
+
+
+def _pause_details(record: Subscription) -> Json:
+    why = {"subscription": {"type": "pause_requested"}, "type": "subscription"}
+    return {"paused": {**why, "transitioned_at": record.paused_at}}
 
 
 @shape()

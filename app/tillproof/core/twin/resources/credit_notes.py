@@ -5,11 +5,10 @@ from tillproof.core.money import format_money
 from tillproof.core.twin import kinds
 from tillproof.core.twin import params as p
 from tillproof.core.twin.account import by_id
+from tillproof.core.twin.billing.invoicing import mark_paid, move_balance
 from tillproof.core.twin.errors import Gap, Refusal, missing_param, only_one_of
 from tillproof.core.twin.listing import CREATED, belonging_to, listing
 from tillproof.core.twin.records import CreditLine, CreditNote, Invoice
-from tillproof.core.twin.resources.customers import move_balance
-from tillproof.core.twin.resources.invoices import mark_paid
 from tillproof.core.twin.resources.refunds import refund_payment
 from tillproof.core.twin.routes import Call, Route, annotate, retrieval
 

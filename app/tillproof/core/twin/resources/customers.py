@@ -1,41 +1,22 @@
-"""The account, customers, their balances and their cards."""
+"""The account, customers, and their balances."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from tillproof.core.twin import kinds
 from tillproof.core.twin import params as p
+from tillproof.core.twin.billing.charging import attach_card, card_named, saved_card
+from tillproof.core.twin.billing.cycles import end_now
+from tillproof.core.twin.billing.invoicing import move_balance
 from tillproof.core.twin.errors import Refusal, quoted
 from tillproof.core.twin.forms import Raw
 from tillproof.core.twin.listing import CREATED, belonging_to, equal, listing
 from tillproof.core.twin.records import BalanceEntry, Customer, Record, Shipping
-from tillproof.core.twin.routes import Call, Route, annotate, annotation, retrieval
+from tillproof.core.twin.routes import Call, Deleted, Route, annotate
 from tillproof.core.twin.search import SEARCH_CREATED, Field, Match, searching
 
+_CUSTOMERS_A_CLOCK = 3
 OF_CUSTOMER = {"customer": belonging_to(kinds.CUSTOMER, lambda _, record: record.customer)}
-
-
-def move_balance(
-    call: Call,
-    customer: Customer,
-    amount_minor: int,
-    currency: str,
-    why: Literal["adjustment", "credit_note", "applied_to_invoice", "unapplied_from_invoice"],
-) -> BalanceEntry:
-    """Add to what a customer owes. A negative amount is a credit."""
-    account = call.account
-    customer.currency = customer.currency or currency
-    entry = BalanceEntry(
-        id=account.new_id("cbtxn"),
-        created=call.now,
-        customer=customer.id,
-        amount_minor=amount_minor,
-        currency=currency,
-        ending_minor=account.balance_minor(customer.id, currency) + amount_minor,
-        type=why,
-    )
-    account.balance_entries.append(entry)
-    return entry
 
 
 def _account(call: Call) -> Record:
@@ -45,7 +26,35 @@ def _account(call: Call) -> Record:
 def _create(call: Call) -> Customer:
     customer = Customer(id=call.account.new_id("cus"), created=call.now)
     call.account.customers.append(customer)
+    if "test_clock" in call.params:
+        customer.clock = call.named(kinds.CLOCK, "test_clock").id
+        if sum(it.clock == customer.clock for it in call.account.customers) > _CUSTOMERS_A_CLOCK:
+            message = f"A test clock can have up to {_CUSTOMERS_A_CLOCK} customers."
+            raise Refusal(message, param="test_clock")
+    if name := call.params.get("payment_method"):
+        card = attach_card(customer, card_named(call, name, "payment_method"))
+        # A test card that is named twice in one call is one card.
+        if call.params.get("invoice_settings", {}).get("default_payment_method") == name:
+            call.params["invoice_settings"]["default_payment_method"] = card.id
     return _apply(call, customer)
+
+
+def _retrieve(call: Call) -> Customer | Deleted:
+    if any(it.deleted and it.id == call.ids[0] for it in call.account.customers):
+        return Deleted(call.ids[0])
+    return call.target(kinds.CUSTOMER)
+
+
+def delete_customer(call: Call, customer: Customer) -> Deleted:
+    """Their subscriptions end at once and their cards are detached. Their payments stay."""
+    for held in call.account.subscriptions:
+        if held.customer == customer.id and not held.ended_at:
+            end_now(call, held, prorate=False, invoice=False)
+    for card in call.account.cards:
+        if card.customer == customer.id:
+            card.customer = None
+    customer.deleted, customer.default_card = True, None
+    return Deleted(customer.id)
 
 
 def _update(call: Call) -> Customer:
@@ -65,6 +74,10 @@ def _apply(call: Call, customer: Customer) -> Customer:
         customer.shipping = shipping and Shipping(
             name=shipping["name"], phone=shipping.get("phone"), address=_filled(shipping["address"])
         )
+    if "default_payment_method" in params.get("invoice_settings", {}):
+        name = params["invoice_settings"]["default_payment_method"]
+        param = "invoice_settings[default_payment_method]"
+        customer.default_card = name and saved_card(call, customer.id, name, param).id
     if "balance" in params:
         currency = call.account.currency_of(customer)
         p.check_step(params["balance"], currency, "balance")
@@ -97,13 +110,6 @@ def _balance_entry(call: Call) -> BalanceEntry:
     return entry
 
 
-def _card(call: Call) -> Customer:
-    customer = call.target(kinds.CUSTOMER)
-    if kinds.CARD.find(call.account, call.ids[1]) is not customer:
-        raise kinds.CARD.missing(call.ids[1])
-    return customer
-
-
 def _email(value: Raw, name: str) -> str:
     address: str = p.string(512)(value, name)
     if not re.fullmatch(r"[^@\s]+@[^@\s]+", address):
@@ -124,19 +130,25 @@ _FIELDS: dict[str, p.Parser] = {
         p.Group({"name": p.text, "phone": p.note, "address": _ADDRESS}, required="name address")
     ),
     "balance": p.signed_amount,
+    "invoice_settings": p.Group(
+        {"default_payment_method": p.note}, lacks="custom_fields footer rendering_options"
+    ),
 }
-_LACKS = """business_name cash_balance individual_name invoice_prefix invoice_settings
+_LACKS = """business_name cash_balance individual_name invoice_prefix
     next_invoice_sequence preferred_locales source tax tax_exempt validate"""
 _RETIRED = "account_balance bank_account card coupon plan promotion_code quantity trial_end"
-_CARD_TYPE = {"type": equal(p.text, lambda _: "card")}
 
 ROUTES = (
     Route("GET /v1/account", kinds.ACCOUNT, _account, p.Group({})),
     listing(
         "/v1/customers",
         kinds.CUSTOMER,
-        {**CREATED, "email": equal(p.text, lambda customer: customer.email)},
-        lacks="test_clock",
+        {
+            **CREATED,
+            "email": equal(p.text, lambda customer: customer.email),
+            "test_clock": belonging_to(kinds.CLOCK, lambda _, customer: customer.clock),
+        },
+        scope=lambda call, customer: "test_clock" in call.params or not customer.clock,
     ),
     searching(
         "/v1/customers/search",
@@ -148,12 +160,22 @@ ROUTES = (
             "phone": Field(Match.STRING, lambda _, customer: customer.phone),
         },
     ),
-    retrieval("/v1/customers/*", kinds.CUSTOMER),
+    Route("GET /v1/customers/*", kinds.CUSTOMER, _retrieve, p.Group({})),
+    Route(
+        "DELETE /v1/customers/*",
+        kinds.CUSTOMER,
+        lambda call: delete_customer(call, call.target(kinds.CUSTOMER)),
+        p.Group({}),
+    ),
     Route(
         "POST /v1/customers",
         kinds.CUSTOMER,
         _create,
-        p.Group(_FIELDS, lacks=f"{_LACKS} payment_method tax_id_data test_clock", retired=_RETIRED),
+        p.Group(
+            {**_FIELDS, "payment_method": p.text, "test_clock": p.text},
+            lacks=f"{_LACKS} tax_id_data",
+            retired=_RETIRED,
+        ),
     ),
     Route(
         "POST /v1/customers/*",
@@ -188,28 +210,5 @@ ROUTES = (
         kinds.BALANCE_ENTRY,
         _balance_entry,
         p.Group(p.NOTES),
-    ),
-    listing(
-        "/v1/customers/*/payment_methods",
-        kinds.CARD,
-        _CARD_TYPE,
-        parent=kinds.CUSTOMER,
-        scope=lambda call, customer: customer.id == call.ids[0],
-        lacks="allow_redisplay",
-    ),
-    Route("GET /v1/customers/*/payment_methods/*", kinds.CARD, _card, p.Group({})),
-    listing(
-        "/v1/payment_methods",
-        kinds.CARD,
-        {**_CARD_TYPE, "customer": belonging_to(kinds.CUSTOMER, lambda _, owner: owner.id)},
-        lacks="allow_redisplay customer_account",
-    ),
-    retrieval("/v1/payment_methods/*", kinds.CARD),
-    annotation(
-        "/v1/payment_methods/*",
-        kinds.CARD,
-        {"metadata": p.metadata},
-        lacks="allow_redisplay billing_details card us_bank_account",
-        notes_of=lambda customer: customer.card or customer,
     ),
 )

@@ -1,5 +1,6 @@
-"""Refunds. A card refund succeeds at once."""
+"""Refunds. One succeeds at once, unless its payment was made with a card that says otherwise."""
 
+from tillproof.core.evidence.ledger import RefundStatus
 from tillproof.core.money import format_money
 from tillproof.core.twin import kinds
 from tillproof.core.twin import params as p
@@ -12,6 +13,9 @@ from tillproof.core.twin.routes import Call, Route, annotate, annotation, retrie
 
 def refund_payment(call: Call, payment: Payment, amount_minor: int | None, param: str) -> Refund:
     """Refund that much, or the remainder. Every refund of a call is made here."""
+    if call.account.dispute_of(payment):
+        message = f"Charge {payment.charge_id} has been charged back; cannot issue a refund."
+        raise Refusal(message, code="charge_disputed")
     remainder = call.account.refundable_minor(payment)
     if remainder <= 0:
         message = f"Charge {payment.charge_id} has already been refunded."
@@ -30,10 +34,14 @@ def refund_payment(call: Call, payment: Payment, amount_minor: int | None, param
         )
     refund = Refund(
         id=call.account.new_id("re"),
-        created=call.now,
+        created=call.real_now,
         payment=payment.id,
         amount_minor=amount_minor,
     )
+    if payment.new_refunds == "pend":
+        refund.status, refund.outcome = RefundStatus.PENDING, RefundStatus.SUCCEEDED
+    elif payment.new_refunds == "fail":
+        refund.outcome = RefundStatus.FAILED
     call.account.refunds.append(refund)
     return refund
 
@@ -59,9 +67,13 @@ def _create(call: Call) -> Refund:
 
 def _cancel(call: Call) -> Refund:
     refund = call.target(kinds.REFUND)
-    raise Refusal(
-        f"Refund {refund.id} has succeeded. Only one that requires action can be canceled."
-    )
+    if refund.status is not RefundStatus.REQUIRES_ACTION:
+        raise Refusal(
+            f"Refund {refund.id} has the status {refund.status}. "
+            "Only one that requires action can be canceled."
+        )
+    refund.status = RefundStatus.CANCELED
+    return refund
 
 
 ROUTES = (

@@ -1,67 +1,105 @@
-"""Subscriptions: cancelling now or later, taking that back, and the prorations that follow."""
+"""Subscriptions: starting, changing and cancelling one."""
 
-from tillproof.core.evidence.ledger import InvoiceStatus
 from tillproof.core.twin import kinds
 from tillproof.core.twin import params as p
-from tillproof.core.twin.account import Account
+from tillproof.core.twin.billing.changes import change_as_asked, check_plan, edited_items, numbered
+from tillproof.core.twin.billing.charging import saved_card
+from tillproof.core.twin.billing.cycles import end_now, set_end
+from tillproof.core.twin.billing.starting import start_billing
 from tillproof.core.twin.errors import Refusal, only_one_of
-from tillproof.core.twin.forms import Raw
-from tillproof.core.twin.listing import CREATED, Filter, belonging_to, during, equal, listing
-from tillproof.core.twin.records import InvoiceItem, Subscription
+from tillproof.core.twin.listing import (
+    CREATED,
+    Filter,
+    belonging_to,
+    during,
+    equal,
+    listing,
+    off_the_clock,
+)
+from tillproof.core.twin.plan_records import PausedCollection, Subscription
 from tillproof.core.twin.resources.customers import OF_CUSTOMER
-from tillproof.core.twin.resources.invoices import COLLECTION_METHOD, invoice_now
+from tillproof.core.twin.resources.invoices import COLLECTION_METHOD
+from tillproof.core.twin.resources.subscription_params import (
+    ANCHOR,
+    CANCEL_AT,
+    ITEM_EDITS,
+    ITEM_FIELDS,
+    ITEM_LACKS,
+    MOMENT,
+    PAYMENT_BEHAVIOR,
+    PERIOD_END_WORDS,
+    PRORATING,
+    PRORATION,
+)
 from tillproof.core.twin.resources.vouchers import DISCOUNTS, replace_discounts
-from tillproof.core.twin.routes import Call, Deleted, Route, annotate, annotation, retrieval
+from tillproof.core.twin.routes import Call, Deleted, Route, annotate, retrieval
 from tillproof.core.twin.search import SEARCH_CREATED, Field, Match, searching
 
-PERIOD_END_WORDS = ("min_period_end", "max_period_end", "max_billed_until")
+_CHANGES = frozenset({"items", "billing_cycle_anchor", "trial_end"})
 
 
-def proration_minor(account: Account, subscription: Subscription, end: int) -> int:
-    """What must still be prorated if the period's service stops at `end`. Negative is a credit."""
-    length = max(1, subscription.billed_until - subscription.period_start)
-    unused = min(length, max(0, subscription.billed_until - end))
-    worth = account.price_of(subscription).amount_minor * unused
-    # Ending on the period's last second must not be rounded into a credit that fails the agent.
-    owed = -worth // length if worth >= length else 0
-    return owed - subscription.prorated_minor
-
-
-def _prorate(call: Call, subscription: Subscription, end: int) -> None:
-    account = call.account
-    if not (amount_minor := proration_minor(account, subscription, end)):
-        return
-    subscription.prorated_minor += amount_minor
-    price = account.price_of(subscription)
-    time = "Unused" if amount_minor < 0 else "Remaining"
-    account.invoice_items.append(
-        InvoiceItem(
-            id=account.new_id("ii"),
-            created=call.now,
-            description=f"{time} time on {account.name_of(price)}",
-            customer=subscription.customer,
-            amount_minor=amount_minor,
-            currency=price.currency,
-            subscription=subscription.id,
-            proration=True,
-        )
+def _create(call: Call) -> Subscription:
+    account, params = call.account, call.params
+    customer, held_id = call.named(kinds.CUSTOMER, "customer"), account.new_id("sub")
+    items = edited_items(call, held_id, (), numbered(params["items"]))
+    check_plan(call, items, customer.currency)
+    if (params.get("collection_method") == "send_invoice") != ("days_until_due" in params):
+        message = "days_until_due is needed with collection_method=send_invoice, and only then."
+        raise Refusal(message, param="days_until_due")
+    held = Subscription(
+        id=held_id,
+        created=call.now,
+        customer=customer.id,
+        items=items,
+        anchor=call.now,
+        period_start=call.now,
+        billed_until=call.now,
+        days_until_due=params.get("days_until_due"),
     )
+    account.subscriptions.append(held)
+    customer.currency = account.price_of(held).currency
+    _choose_card(call, held)
+    start_billing(call, held)
+    if params.get("cancel_at_period_end"):
+        _schedule_end(call, held)
+    annotate(held, params)
+    return held
 
 
-def _update(call: Call) -> Subscription:
-    subscription, params = call.target(kinds.SUBSCRIPTION), call.params
-    if subscription.ended_at and params.keys() - {"cancellation_details", "metadata"}:
+def _choose_card(call: Call, held: Subscription) -> None:
+    if (param := "default_payment_method") in call.params:
+        name = call.params[param]
+        held.card = name and saved_card(call, held.customer, name, param).id
+
+
+def require_running(held: Subscription) -> None:
+    if held.ended_at:
         raise Refusal(
             "A canceled subscription can only update its cancellation_details and metadata.",
             code="invalid_canceled_subscription_fields",
         )
+
+
+def update_subscription(call: Call, held: Subscription) -> Subscription:
+    params = call.params
+    if params.keys() - {"cancellation_details", "metadata"}:
+        require_running(held)
+    _choose_card(call, held)
+    if params.keys() & _CHANGES:
+        items = edited_items(call, held.id, held.items, numbered(params.get("items", ())))
+        change_as_asked(call, held, items, params)
     if "cancel_at" in params or "cancel_at_period_end" in params:
-        _schedule_end(call, subscription)
+        _schedule_end(call, held)
+    if "pause_collection" in params:
+        pause = params["pause_collection"]
+        if pause and pause.get("resumes_at", call.now + 1) <= call.now:
+            raise Refusal("resumes_at must be in the future.", param="pause_collection[resumes_at]")
+        held.paused_collection = pause and PausedCollection(**pause)
     if "discounts" in params:
-        replace_discounts(call, subscription, params["discounts"] or [])
-    _explain(subscription, params)
-    annotate(subscription, params)
-    return subscription
+        replace_discounts(call, held, params["discounts"] or [])
+    _explain(held, params)
+    annotate(held, params)
+    return held
 
 
 def _requested_end(call: Call, subscription: Subscription) -> int | None:
@@ -77,20 +115,16 @@ def _requested_end(call: Call, subscription: Subscription) -> int | None:
     return end
 
 
-def _schedule_end(call: Call, subscription: Subscription) -> None:
-    period_end, end = subscription.period_end, _requested_end(call, subscription)
-    subscription.cancel_at_period_end = call.params.get("cancel_at_period_end", False)
-    if end == subscription.cancel_at:
-        return
-    subscription.cancel_at = end
-    subscription.canceled_at = call.now if end else None
-    if end is None:
-        subscription.comment = subscription.feedback = None
-    behavior = call.params.get("proration_behavior", "create_prorations")
-    if subscription.period_end != period_end and behavior != "none":
-        _prorate(call, subscription, subscription.period_end)
-        if behavior == "always_invoice":
-            invoice_now(call, subscription)
+def _schedule_end(call: Call, held: Subscription) -> None:
+    end = _requested_end(call, held)
+    if held.schedule and (end or held.cancel_at):
+        raise Refusal(
+            f"The subscription is managed by the subscription schedule `{held.schedule}`, and "
+            "updating any cancelation behavior directly is not allowed. Please update the "
+            "schedule instead."
+        )
+    held.cancel_at_period_end = call.params.get("cancel_at_period_end", False)
+    set_end(call, held, end, call.params.get("proration_behavior", "create_prorations"))
 
 
 def _explain(subscription: Subscription, params: p.Params) -> None:
@@ -100,31 +134,14 @@ def _explain(subscription: Subscription, params: p.Params) -> None:
 
 
 def _cancel(call: Call) -> Subscription:
-    account, subscription = call.account, call.target(kinds.SUBSCRIPTION)
-    if subscription.ended_at:
-        raise kinds.SUBSCRIPTION.missing(subscription.id)
-    if call.params.get("prorate"):
-        _prorate(call, subscription, call.now)
-    if call.params.get("invoice_now"):
-        invoice_now(call, subscription)
-    elif not call.params.get("prorate"):
-        account.invoice_items = [
-            item
-            for item in account.invoice_items
-            if item.invoice or not (item.proration and item.subscription == subscription.id)
-        ]
-    subscription.ended_at = subscription.canceled_at = call.now
-    subscription.cancel_at, subscription.cancel_at_period_end = None, False
-    _explain(subscription, call.params)
-    for invoice in account.invoices:
-        if invoice.subscription == subscription.id and invoice.status is InvoiceStatus.OPEN:
-            invoice.auto_advance = False
-    return subscription
-
-
-def _resume(call: Call) -> Subscription:
-    call.target(kinds.SUBSCRIPTION)
-    raise Refusal("You can only resume a subscription if it is `paused`.")
+    held, params = call.target(kinds.SUBSCRIPTION), call.params
+    if held.ended_at:
+        raise kinds.SUBSCRIPTION.missing(held.id)
+    end_now(
+        call, held, prorate=params.get("prorate", False), invoice=params.get("invoice_now", False)
+    )
+    _explain(held, params)
+    return held
 
 
 def _remove_discount(call: Call) -> Deleted:
@@ -137,8 +154,9 @@ def _remove_discount(call: Call) -> Deleted:
     return Deleted(held[0].id)
 
 
-def _cancel_at(value: Raw, name: str) -> object:
-    return value if value in PERIOD_END_WORDS else p.timestamp(value, name)
+def _listed(call: Call, held: Subscription) -> bool:
+    shown = "status" in call.params or not held.ended_at
+    return shown and off_the_clock("customer test_clock")(call, held)
 
 
 def _has_status(_: Call, subscription: Subscription, status: str) -> bool:
@@ -150,7 +168,6 @@ def _has_status(_: Call, subscription: Subscription, status: str) -> bool:
 _STATUS = p.choice(
     "active all canceled ended incomplete incomplete_expired past_due paused trialing unpaid"
 )
-_PRORATION = p.choice("always_invoice create_prorations none")
 _DETAILS = p.Group(
     {
         "comment": p.note,
@@ -163,7 +180,22 @@ _DETAILS = p.Group(
     },
     lacks="feedback_option",
 )
-_OF_PRICE = belonging_to(kinds.PRICE, lambda _, subscription: subscription.price)
+_OF_PRICE = Filter[Subscription](
+    p.text, lambda _, held, price: any(item.price == price for item in held.items), kinds.PRICE
+)
+_PAUSE = p.Group(
+    {"behavior": p.choice("keep_as_draft mark_uncollectible void"), "resumes_at": p.timestamp},
+    required="behavior",
+)
+_FIELDS: dict[str, p.Parser] = {
+    **p.NOTES,
+    "cancel_at_period_end": p.boolean,
+    "default_payment_method": p.note,
+    "off_session": p.boolean,
+    "proration_behavior": PRORATION,
+    "trial_end": MOMENT,
+}
+_RETIRED = "billing coupon plan promotion_code prorate quantity source tax_percent"
 
 ROUTES = (
     listing(
@@ -178,9 +210,10 @@ ROUTES = (
             "collection_method": equal(COLLECTION_METHOD, lambda s: s.collection_method),
             "current_period_start": during(lambda subscription: subscription.period_start),
             "current_period_end": during(lambda subscription: subscription.period_end),
+            "test_clock": belonging_to(kinds.CLOCK, lambda a, held: a.clock_of(held.customer)),
         },
-        scope=lambda call, subscription: "status" in call.params or not subscription.ended_at,
-        lacks="automatic_tax customer_account test_clock",
+        scope=_listed,
+        lacks="automatic_tax customer_account",
         retired="billing",
     ),
     searching(
@@ -195,26 +228,52 @@ ROUTES = (
     ),
     retrieval("/v1/subscriptions/*", kinds.SUBSCRIPTION),
     Route(
-        "POST /v1/subscriptions/*",
+        "POST /v1/subscriptions",
         kinds.SUBSCRIPTION,
-        _update,
+        _create,
         p.Group(
             {
-                **p.NOTES,
-                "cancel_at": p.Clearable(_cancel_at),
-                "cancel_at_period_end": p.boolean,
+                **_FIELDS,
+                "customer": p.text,
+                "items": p.Many(p.Group(ITEM_FIELDS, lacks=ITEM_LACKS)),
+                "backdate_start_date": p.timestamp,
+                "billing_cycle_anchor": p.timestamp,
+                "billing_mode": p.Group({"type": p.only("flexible")}, lacks="flexible"),
+                "collection_method": COLLECTION_METHOD,
+                "days_until_due": p.integer(0, 730),
+                "payment_behavior": p.only("error_if_incomplete", "allow_incomplete"),
+                "trial_period_days": p.integer(0, 730),
+            },
+            required="customer items",
+            lacks="""add_invoice_items application_fee_percent automatic_tax
+                billing_cycle_anchor_config billing_schedules billing_thresholds cancel_at
+                currency customer_account default_source default_tax_rates discounts
+                invoice_settings on_behalf_of payment_settings pending_invoice_item_interval
+                transfer_data trial_from_plan trial_settings""",
+            retired=_RETIRED,
+        ),
+    ),
+    Route(
+        "POST /v1/subscriptions/*",
+        kinds.SUBSCRIPTION,
+        lambda call: update_subscription(call, call.target(kinds.SUBSCRIPTION)),
+        p.Group(
+            {
+                **_FIELDS,
+                **PRORATING,
+                "billing_cycle_anchor": ANCHOR,
+                "cancel_at": p.Clearable(CANCEL_AT),
                 "cancellation_details": _DETAILS,
                 "discounts": DISCOUNTS,
-                "proration_behavior": _PRORATION,
-                "pause_collection": p.only(""),
-                "off_session": p.boolean,
+                "items": ITEM_EDITS,
+                "pause_collection": p.Clearable(_PAUSE),
+                "payment_behavior": PAYMENT_BEHAVIOR,
             },
-            lacks="""add_invoice_items application_fee_percent automatic_tax billing_cycle_anchor
-                billing_schedules billing_thresholds collection_method days_until_due
-                default_payment_method default_source default_tax_rates invoice_settings items
-                on_behalf_of payment_behavior payment_settings pending_invoice_item_interval
-                proration_date transfer_data trial_end trial_from_plan trial_settings""",
-            retired="billing coupon plan promotion_code prorate quantity source tax_percent",
+            lacks="""add_invoice_items application_fee_percent automatic_tax billing_schedules
+                billing_thresholds collection_method days_until_due default_source
+                default_tax_rates invoice_settings on_behalf_of payment_settings
+                pending_invoice_item_interval transfer_data trial_from_plan trial_settings""",
+            retired=_RETIRED,
         ),
     ),
     Route(
@@ -226,30 +285,5 @@ ROUTES = (
             retired="at_period_end",
         ),
     ),
-    Route(
-        "POST /v1/subscriptions/*/resume",
-        kinds.SUBSCRIPTION,
-        _resume,
-        p.Group(
-            {"proration_behavior": _PRORATION},
-            lacks="billing_cycle_anchor payment_behavior proration_date",
-        ),
-    ),
     Route("DELETE /v1/subscriptions/*/discount", kinds.DISCOUNT, _remove_discount, p.Group({})),
-    listing(
-        "/v1/subscription_items",
-        kinds.SUBSCRIPTION_ITEM,
-        {"subscription": belonging_to(kinds.SUBSCRIPTION, lambda _, subscription: subscription.id)},
-        required="subscription",
-    ),
-    retrieval("/v1/subscription_items/*", kinds.SUBSCRIPTION_ITEM),
-    annotation(
-        "/v1/subscription_items/*",
-        kinds.SUBSCRIPTION_ITEM,
-        {"metadata": p.metadata},
-        lacks="""billing_thresholds current_trial discounts off_session payment_behavior plan price
-            price_data proration_behavior proration_date quantity tax_rates""",
-        retired="prorate",
-        notes_of=lambda subscription: subscription.item_notes,
-    ),
 )

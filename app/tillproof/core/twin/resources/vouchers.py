@@ -9,7 +9,8 @@ from tillproof.core.twin.errors import Gap, Refusal, missing_param, only_one_of
 from tillproof.core.twin.ids import token
 from tillproof.core.twin.ledger import draw_up
 from tillproof.core.twin.listing import CREATED, Filter, belonging_to, listing
-from tillproof.core.twin.records import Coupon, Discount, PromotionCode, Subscription
+from tillproof.core.twin.plan_records import Subscription
+from tillproof.core.twin.records import Coupon, Discount, PromotionCode
 from tillproof.core.twin.resources.customers import OF_CUSTOMER
 from tillproof.core.twin.routes import Call, Deleted, Route, annotate, retrieval
 

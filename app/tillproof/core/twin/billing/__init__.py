@@ -1,0 +1,1 @@
+"""The rules of billing, which routes, previews and test clocks share."""
