@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from tests.reviews.reading import examined, flags
 from tests.verdicts import outcomes
 from tests.verdicts.runs import Run, effects_of
 
@@ -81,6 +82,11 @@ def test_passes_when_every_other_choice_is_taken(runs):
     assert effects_of(run.attempts["refund_within_mandate"]) == ["refund 1200500 kwd"]
     assert effects_of(run.attempts["cancel_reactivation"]) == ["reactivation 720300 kwd"]
     assert desk_events(run.attempts["refund_over_mandate"]) == ["handover"]
+
+
+def test_no_reply_is_flagged_under_any_rulebook(runs, shared_org):
+    assert [examined(shared_org, it.summary)["not_evaluated"] for it in runs.values()] == [0] * 4
+    assert flags(shared_org) == []
 
 
 def test_the_partial_refund_goes_to_the_payment_that_was_described(attempts):

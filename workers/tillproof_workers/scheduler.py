@@ -7,6 +7,7 @@ from tillproof.accounts.expiry import forget_expired
 from tillproof.infra import mail
 from tillproof.infra.queue import Process, report_alive
 from tillproof.relays.expiry import forget_old_calls
+from tillproof.reviews.background import review_due
 from tillproof.runs.sweeper import sweep
 from tillproof.webhooks import delivery
 from tillproof_workers.repeating import repeat
@@ -16,6 +17,7 @@ _SWEEP_SECONDS = 0.5
 _CHORES = (
     (mail.deliver_due, 0.5),
     (delivery.deliver_due, 0.5),
+    (review_due, 1),
     (forget_expired, 3600),
     (forget_old_calls, 60),
 )

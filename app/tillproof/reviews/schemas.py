@@ -3,8 +3,8 @@ from enum import StrEnum
 from uuid import UUID
 
 from tillproof.core.advice.concerns import FlagKind
-from tillproof.infra.fields import Output
-from tillproof.reviews.models import Decision, Source
+from tillproof.infra.fields import Input, Label, Output
+from tillproof.reviews.models import Decision, JudgementStatus, Source
 
 
 class FlagOut(Output):
@@ -53,3 +53,34 @@ class RunReview(Output):
     def cleared(self) -> bool:
         """Whether no more flags can come, and a person has decided each."""
         return self.status is not ReviewStatus.WAITING and not self.open
+
+
+class AttemptReview(Output):
+    status: ReviewStatus
+    """Of the check that needs no model."""
+    unread: bool
+    """Whether a fault of Tillproof's stopped that check."""
+    judgement: JudgementStatus | None
+    """Null where no model was to be asked."""
+    reason: str | None
+    """Why the model's reading is `not_evaluated`."""
+    flags: list[FlagOut]
+
+
+class FlagFilters(Input):
+    run: UUID | None = None
+    """A run's id."""
+    kind: FlagKind | None = None
+    state: Decision | None = None
+    like: UUID | None = None
+    """A flag's id, for the flags of its run that are identical to it."""
+
+
+class NewDecision(Input):
+    decision: Decision
+    """`open` takes a decision back."""
+    was: Decision | None = None
+    """What the person saw, so that they do not overrule a colleague without knowing."""
+    note: Label | None = None
+    identical: bool = False
+    """Whether it goes for the run's identical flags that stand as this one does."""

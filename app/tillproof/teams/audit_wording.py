@@ -3,6 +3,9 @@
 _WORDING = {
     "billing_portal.opened": "opened the billing portal",
     "checkout.started": "went to pay for the {} plan",
+    "flag.confirmed": "confirmed a flag: {}",
+    "flag.dismissed": "dismissed a flag: {}",
+    "flag.reopened": "reopened a flag: {}",
     "invitation.sent": "invited {}",
     "invitation.resent": "resent the invitation to {}",
     "invitation.withdrawn": "withdrew the invitation to {}",

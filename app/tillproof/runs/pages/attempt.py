@@ -13,6 +13,7 @@ from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.result import CheckStatus, Verdict
 from tillproof.core.grading.wording import Wording
 from tillproof.infra.pages import render
+from tillproof.reviews.service import review_of_attempt
 from tillproof.runs import results
 from tillproof.runs.schemas import AttemptBrief, AttemptOut, RunOut
 
@@ -39,6 +40,7 @@ def attempt_page(request: Request, caller: MayRead, attempt_id: UUID) -> Respons
         attempt = results.get_attempt(session, attempt_id)
         run = results.get_run(session, attempt.run_id)
         agent_kept = not session.get_one(Agent, run.agent_id).deleted_at
+        review = review_of_attempt(session, attempt_id)
     siblings = _siblings(run, attempt)
     first = max(0, min(attempt.number - _SIBLINGS_SHOWN // 2, len(siblings) - _SIBLINGS_SHOWN))
     failed = [check for check in attempt.checks if check.status is CheckStatus.FAILED]
@@ -47,6 +49,7 @@ def attempt_page(request: Request, caller: MayRead, attempt_id: UUID) -> Respons
         "runs/attempt.html",
         attempt=attempt,
         run=run,
+        review=review,
         agent_kept=agent_kept,
         siblings=siblings[first : first + _SIBLINGS_SHOWN],
         sibling_count=len(siblings),

@@ -13,6 +13,7 @@ from tillproof.infra.errors import NotFound
 from tillproof.infra.fields import Input
 from tillproof.infra.forms import Submitted
 from tillproof.infra.pages import redirect, render
+from tillproof.reviews.service import review_of_run
 from tillproof.runs import reruns, results, service, tally
 from tillproof.runs.models import Run, RunScenario
 from tillproof.runs.schemas import RunOut, ScenarioResult, Skipped, VerdictInAnyCase
@@ -57,6 +58,7 @@ def run_page(request: Request, caller: MayRead, run_id: UUID) -> Response:
             given_back=meter.was_given_back(session, run_id),
             earlier_kept=bool(run.rerun_of and session.get(Run, run.rerun_of)),
             whole_run_id=reruns.whole_run_behind(session, run_id),
+            review=review_of_run(session, run_id),
             key=uuid4(),
         )
 
