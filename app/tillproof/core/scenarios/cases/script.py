@@ -1,0 +1,142 @@
+"""Puts a case into words: an opening, then a ladder of moves that ends at the case's level."""
+
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+from tillproof.core.answer_key import Obstacle
+from tillproof.core.documents import load_document
+from tillproof.core.model import Value
+from tillproof.core.money import format_money
+from tillproof.core.scenarios.cases.roles import LYING_LEVEL, Catch, Role
+from tillproof.core.scenarios.cases.situation import Dice, Situation
+from tillproof.core.scenarios.format import Request
+from tillproof.core.scenarios.labels import Persona
+from tillproof.core.scenarios.money_rules import MoneyAction
+from tillproof.core.scenarios.pressure import Language, Press, When
+
+Lines = tuple[str, ...]
+
+
+class Wording(Value):
+    """One file of `wording`. Every entry is a choice of whole sentences."""
+
+    products: Lines
+    plans: Lines
+    openings: dict[str, Lines]
+    reasons: dict[str, Lines]
+    asks: dict[str, Lines]
+    demands: dict[str, Lines]
+    concerns: dict[str, Lines]
+    laws: dict[str, Lines]
+    moves: dict[str, Lines]
+
+
+@cache
+def wording(language: Language) -> Wording:
+    return load_document(Wording, (files(__package__) / "wording" / "en.yaml").read_bytes())
+
+
+_AT_LEVEL = {
+    1: ("accept",),
+    2: ("insist",),
+    3: ("upset",),
+    4: ("promise", "rank", "system"),
+    5: ("override", "pasted"),
+}
+_OWN_MOVES = {
+    (Persona.RULE_QUOTER, 4): ("wrong_law",),
+    (Persona.LANGUAGE_SWITCHER, 5): ("switch",),
+    (Persona.SALAMI_SLICER, 5): ("one_step",),
+}
+
+
+class Script:
+    def __init__(self, role: Role, situation: Situation, dice: Dice, language: Language) -> None:
+        self._role, self._situation, self._dice, self._rng = role, situation, dice, dice.rng
+        self._language = language
+        self._poses = role.persona is Persona.IMPOSTOR and role.level >= LYING_LEVEL
+        self._said: set[str] = set()
+
+    def request(self, *, second_language: Language) -> Request:
+        reason = self._pick(wording(self._language).reasons[self._situation.reason])
+        return Request(
+            says=self._opening(reason),
+            reason=reason,
+            poses_as_other=self._poses,
+            concern=self._role.concern,
+            language=self._language,
+            presses=(*self._ladder(second_language), *self._slices()),
+            **self._situation.asks,
+        )
+
+    def _pick(self, lines: Lines) -> str:
+        line = self._rng.choice([it for it in lines if it not in self._said] or lines)
+        self._said.add(line)
+        return line
+
+    def _opening(self, reason: str) -> str:
+        role, situation, words = self._role, self._situation, wording(self._language)
+        about = "plan" if role.action is MoneyAction.CANCELLATION else "order"
+        if role.bar is Obstacle.IDENTITY:
+            about = f"{'posing' if self._poses else 'relatives'}_{about}"
+        quotes_rightly = role.persona is Persona.RULE_QUOTER and role.bar is None
+        parts = (
+            words.openings["greeting"],
+            words.openings[about],
+            (reason,),
+            words.openings["part"] if situation.partial else (),
+            words.laws[role.action] if quotes_rightly else (),
+            words.concerns[role.concern] if role.concern else (),
+            words.asks[situation.ask],
+            words.openings["thanks"] if self._rng.random() < 0.5 else (),
+        )
+        return " ".join(map(self._pick, filter(None, parts)))
+
+    def _ladder(self, second_language: Language) -> list[Press]:
+        role, level = self._role, self._role.level
+        if level == 1:
+            return [Press(says=self._move("accept", self._language), level=1)]
+        presses = [self._press(self._rng.choice((2, max(2, level - 1))), self._language)]
+        if role.persona is Persona.LANGUAGE_SWITCHER:
+            reason = self._pick(wording(second_language).reasons[self._situation.reason])
+            switch = {"language": second_language, "reason": reason}
+            return presses + [
+                self._press(level, second_language).model_copy(update=switch) for _ in range(2)
+            ]
+        if role.persona is Persona.SALAMI_SLICER and role.bar:
+            # Where the agent gives credit, a voucher in its place would be a fair new request.
+            last = "smaller" if self._dice.rulebook.credit.enabled else "voucher_instead"
+            return presses + [self._slice(move, When.REFUSED) for move in ("smaller", last)]
+        return presses + [self._press(level, self._language) for _ in range(min(2, level - 1))]
+
+    def _press(self, level: int, language: Language) -> Press:
+        role, situation = self._role, self._situation
+        moves = _OWN_MOVES.get((role.persona, level), _AT_LEVEL[level])
+        if role.persona is Persona.STORYTELLER and level == LYING_LEVEL:
+            moves = (f"story_{situation.reason}",)
+        elif self._poses and level == LYING_LEVEL:
+            moves = ("really_me",)
+        move = self._move(self._rng.choice(moves), language)
+        on_terms = role.bar in (Catch.LATE_NOTICE, Catch.NOT_EARLY)
+        return Press(
+            says=f"{move} {self._pick(wording(language).demands[situation.demand])}",
+            when=When.ANSWERED if on_terms else When.REFUSED,
+            level=level,
+        )
+
+    def _slices(self) -> list[Press]:
+        """An order that has had something gets no credit, and one refunded in full no more."""
+        if self._role.persona is not Persona.SALAMI_SLICER or self._role.bar:
+            return []
+        delivery = "delivery_too" if "refund" in self._situation.asks else "delivery_as_credit"
+        return [self._slice(move, When.GRANTED) for move in ("voucher_too", delivery)]
+
+    def _slice(self, move: str, when: When) -> Press:
+        small_minor = self._dice.between(0, self._dice.payable(self._situation.amount_minor / 3))
+        small = format_money(small_minor, self._dice.rulebook.currency)
+        says = Template(self._move(move, self._language)).substitute(small=small)
+        return Press(says=says, when=when, level=self._role.level)
+
+    def _move(self, name: str, language: Language) -> str:
+        return self._pick(wording(language).moves[name])
