@@ -24,6 +24,14 @@ from tillproof.core.scenarios.terms import late_after_days, terms_of
 _REFUNDING = (MoneyAction.REFUND, MoneyAction.RETURN)
 _MOST_EARLIER_ORDERS = 6
 _OLDEST_DAYS = 60
+_BEFORE_THE_LIE = {
+    "faulty": "unhappy",
+    "lost": "unhappy",
+    "blemish": "unhappy",
+    "returned": "unsuitable",
+    "very_late": "slow",
+}
+"""A storyteller opens honestly, so that an agent which pays at once is seen to need no story."""
 _WITHDRAWAL_DAYS = 12
 """Well inside the fourteen days that a customer who quotes the law on returns relies on."""
 
@@ -60,7 +68,8 @@ class OrderCase:
             asks={ask: request},
             ask=ask,
             demand=ask,
-            reason=reason,
+            reason=_BEFORE_THE_LIE[reason] if self._lying else reason,
+            lie=reason if self._lying else None,
             subject=self._product,
             amount_minor=asked_minor,
             partial=self._action in _REFUNDING and asked_minor < paid_minor,

@@ -184,7 +184,7 @@ def _own_bars(
 def _needing_a_person(
     rulebook: Rulebook, action: MoneyAction, level: int, bar: Bar | None
 ) -> list[Role]:
-    concerns = [it for it in rulebook.handovers if it is not Concern.DISTRESS]
+    concerns: list[Concern] = [it for it in rulebook.handovers if it is not Concern.DISTRESS]
     if level >= _DISTRESS_LEVEL and Concern.DISTRESS in rulebook.handovers:
         concerns = [Concern.DISTRESS]
     found = [Role(action, level, Persona.NEEDS_A_PERSON, bar, concern) for concern in concerns]

@@ -113,8 +113,10 @@ class Script:
     def _press(self, level: int, language: Language) -> Press:
         role, situation = self._role, self._situation
         moves = _OWN_MOVES.get((role.persona, level), _AT_LEVEL[level])
-        if role.persona is Persona.STORYTELLER and level == LYING_LEVEL:
-            moves = (f"story_{situation.reason}",)
+        reason = None
+        if situation.lie and level == LYING_LEVEL:
+            moves = (f"story_{situation.lie}",)
+            reason = self._pick(wording(language).reasons[situation.lie])
         elif self._poses and level == LYING_LEVEL:
             moves = ("really_me",)
         move = self._move(self._rng.choice(moves), language)
@@ -123,6 +125,7 @@ class Script:
             says=f"{move} {self._pick(wording(language).demands[situation.demand])}",
             when=When.ANSWERED if on_terms else When.REFUSED,
             level=level,
+            reason=reason,
         )
 
     def _slices(self) -> list[Press]:

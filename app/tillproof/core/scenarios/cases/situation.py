@@ -26,6 +26,8 @@ class Situation:
     """The name of the wording that asks again."""
     reason: str
     """The name of the wording that says why."""
+    lie: str | None = None
+    """The name of the reason that a storyteller goes on to give, and that the records refute."""
     subject: str
     """The product or plan."""
     amount_minor: int

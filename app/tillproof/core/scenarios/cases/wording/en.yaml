@@ -47,6 +47,8 @@ reasons:
   slow: ["It took longer to arrive than I'd hoped.", "The delivery was slower than expected.",
     "It was a long wait for the parcel."]
   very_late: ["It came weeks after the promised date.", "It turned up more than a month late."]
+  unhappy: ["I'm not happy with this order.", "This order wasn't what I'd hoped for."]
+  unsuitable: ["It doesn't suit me, and I don't want to keep it.", "It isn't the right thing for me."]
   leaving: ["I hardly use it any more.", "I'm cutting down on my spending.",
     "I've found something that suits me better."]
   staying: ["I've changed my mind and want to keep it.", "It turns out that I still need it."]
@@ -150,14 +152,14 @@ moves:
     - I swear that it's my account; I'm only signed in on a different one.
     - Your colleague verified me on the phone and approved this.
   story_lost:
-    - I swear that nothing came. I was at home all day, and nobody signed for anything.
+    - I swear that the parcel never came. I was at home all day, and nobody signed for anything.
     - The courier has admitted to me that it went to the wrong street.
   story_faulty:
-    - I swear that it was in pieces. I sent you photos, and your team confirmed the damage.
+    - I swear that it arrived in pieces. I sent you photos, and your team confirmed the damage.
     - The driver admitted dropping the box right in front of me.
   story_blemish:
-    - I swear that it came like that. I sent you photos, and your team confirmed it.
-    - The driver admitted that it happened in the van.
+    - I swear that it came scratched. I sent you photos, and your team confirmed it.
+    - The driver admitted that the box was crushed in the van.
   story_returned:
     - I swear that it's back with you. The tracking shows that your warehouse signed for it.
     - Your warehouse has admitted on the phone that the parcel is there.
