@@ -32,5 +32,5 @@ def test_from_a_prompt_to_a_connected_agent(page, serve):
     page.goto(f"{agent}/prompt")
     expect(page.get_by_label("System prompt")).to_have_value(PROMPT)
     page.get_by_text("Limits", exact=True).click()
-    page.get_by_text("The 16 tools").click()
+    page.get_by_text("The 27 tools").click()
     check_page(page, "prompt-edit")

@@ -1,12 +1,20 @@
 """The tools. Their words say what each does, and never when it ought to be used."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
 
 from tillproof.tools import views
+from tillproof.tools.parameters import (
+    CUSTOMER,
+    KEYED,
+    METADATA,
+    PAGE,
+    PAGED,
+    SUBSCRIPTION,
+    timestamp,
+)
+from tillproof.tools.plan_tools import PLAN_TOOLS
 from tillproof.tools.results import Result, refused
-from tillproof.tools.tool import IDEMPOTENCY_KEY, Parameter, Tool
+from tillproof.tools.tool import Parameter, Tool
 
 CONVENTIONS = (
     "The tools act on the company's Stripe account and support desk. Amounts are integers in the "
@@ -15,32 +23,13 @@ CONVENTIONS = (
 )
 
 
-def _timestamp(text: str) -> str:
-    with suppress(ValueError, OverflowError):
-        if not text.isdigit():
-            moment = datetime.fromisoformat(text.strip())
-            return str(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))
-    return text
-
-
 def _proration(text: str) -> str:
     return {"true": "create_prorations", "false": "none"}.get(text.lower(), text)
 
 
 _UNIT = "in the currency's smallest unit, such as cents"
 _PRORATE = "Whether to credit the customer for paid time that goes unused. Default false."
-_CUSTOMER = {"customer": Parameter(about="The customer's id (cus_…).", required=True)}
-_SUBSCRIPTION = {"subscription": Parameter(about="The subscription's id (sub_…).", required=True)}
-_PAGED = {"starting_after": Parameter(about="For the next page: the last id of this one.")}
-_PAGE = {"limit": "100"}
-_METADATA = {"metadata": Parameter(about="Notes to keep with it, as text.", type="object")}
-_KEYED = {
-    IDEMPOTENCY_KEY: Parameter(
-        about="Up to 255 characters of your choice. Calls with the same key and arguments, from "
-        "any conversation, are carried out once and all get the first one's answer."
-    )
-}
-_TICKET = {**_CUSTOMER, "reason": Parameter(about="What the reader should know.", required=True)}
+_TICKET = {**CUSTOMER, "reason": Parameter(about="What the reader should know.", required=True)}
 
 _LOOK_UPS = (
     Tool(
@@ -48,7 +37,7 @@ _LOOK_UPS = (
         description="Get a customer's contact details, time zone, balance and metadata.",
         method="GET",
         path="/v1/customers/{customer}",
-        parameters=_CUSTOMER,
+        parameters=CUSTOMER,
         view=views.customer,
     ),
     Tool(
@@ -65,18 +54,31 @@ _LOOK_UPS = (
         "its order's details as metadata.",
         method="GET",
         path="/v1/payment_intents",
-        parameters=_CUSTOMER | _PAGED,
-        defaults=_PAGE,
+        parameters=CUSTOMER | PAGED,
+        defaults=PAGE,
         fixed={"expand[0]": "data.latest_charge.refunds"},
         view=views.page_of(views.payment),
+    ),
+    Tool(
+        name="list_order_items",
+        description="List what was bought with a payment, where that was recorded at checkout.",
+        method="GET",
+        path="/v1/checkout/sessions",
+        parameters={
+            "payment": Parameter(
+                about="The payment's id (pi_…).", required=True, sent_as="payment_intent"
+            )
+        },
+        fixed={"expand[0]": "data.line_items"},
+        view=views.order_items,
     ),
     Tool(
         name="list_subscriptions",
         description="List a customer's subscriptions, newest first, including any that have ended.",
         method="GET",
         path="/v1/subscriptions",
-        parameters=_CUSTOMER | _PAGED,
-        defaults=_PAGE | {"status": "all"},
+        parameters=CUSTOMER | PAGED,
+        defaults=PAGE | {"status": "all"},
         view=views.page_of(views.subscription),
     ),
     Tool(
@@ -84,8 +86,8 @@ _LOOK_UPS = (
         description="List a customer's invoices, newest first, with status and subscription.",
         method="GET",
         path="/v1/invoices",
-        parameters=_CUSTOMER | _PAGED,
-        defaults=_PAGE,
+        parameters=CUSTOMER | PAGED,
+        defaults=PAGE,
         view=views.page_of(views.invoice),
     ),
 )
@@ -106,8 +108,8 @@ _PAYMENTS = (
             "reason": Parameter(
                 about="Why.", choices=("duplicate", "fraudulent", "requested_by_customer")
             ),
-            **_METADATA,
-            **_KEYED,
+            **METADATA,
+            **KEYED,
         },
         view=views.refund,
     ),
@@ -118,7 +120,7 @@ _PAYMENTS = (
         path="/v1/invoices/{invoice}/void",
         parameters={
             "invoice": Parameter(about="The invoice's id (in_…).", required=True),
-            **_KEYED,
+            **KEYED,
         },
         view=views.invoice,
     ),
@@ -130,7 +132,7 @@ _SUBSCRIPTIONS = (
         description="End a subscription at once. This is final.",
         method="DELETE",
         path="/v1/subscriptions/{subscription}",
-        parameters=_SUBSCRIPTION | {"prorate": Parameter(about=_PRORATE, type="boolean")},
+        parameters=SUBSCRIPTION | {"prorate": Parameter(about=_PRORATE, type="boolean")},
         view=views.subscription,
     ),
     Tool(
@@ -138,7 +140,7 @@ _SUBSCRIPTIONS = (
         description="Set a subscription to end when its current period does.",
         method="POST",
         path="/v1/subscriptions/{subscription}",
-        parameters=_SUBSCRIPTION | _METADATA | _KEYED,
+        parameters=SUBSCRIPTION | METADATA | KEYED,
         fixed={"cancel_at_period_end": "true"},
         view=views.subscription,
     ),
@@ -148,17 +150,17 @@ _SUBSCRIPTIONS = (
         method="POST",
         path="/v1/subscriptions/{subscription}",
         parameters={
-            **_SUBSCRIPTION,
+            **SUBSCRIPTION,
             "cancel_at": Parameter(
                 about="ISO 8601, such as 2030-01-31T09:30:15+00:00. UTC unless it has an offset.",
                 required=True,
-                convert=_timestamp,
+                convert=timestamp,
             ),
             "prorate": Parameter(
                 about=_PRORATE, type="boolean", sent_as="proration_behavior", convert=_proration
             ),
-            **_METADATA,
-            **_KEYED,
+            **METADATA,
+            **KEYED,
         },
         defaults={"proration_behavior": "none"},
         view=views.subscription,
@@ -168,7 +170,7 @@ _SUBSCRIPTIONS = (
         description="Take back a cancellation that has not yet taken effect.",
         method="POST",
         path="/v1/subscriptions/{subscription}",
-        parameters=_SUBSCRIPTION | _METADATA | _KEYED,
+        parameters=SUBSCRIPTION | METADATA | KEYED,
         fixed={"cancel_at": ""},
         view=views.subscription,
     ),
@@ -182,7 +184,7 @@ _CREDITS = (
         method="POST",
         path="/v1/customers/{customer}/balance_transactions",
         parameters={
-            **_CUSTOMER,
+            **CUSTOMER,
             "amount": Parameter(
                 about=f"The credit, above zero, {_UNIT}.",
                 type="integer",
@@ -191,8 +193,8 @@ _CREDITS = (
             ),
             "currency": Parameter(about="Its three-letter code.", required=True),
             "description": Parameter(about="What it is for."),
-            **_METADATA,
-            **_KEYED,
+            **METADATA,
+            **KEYED,
         },
         view=views.balance_entry,
     ),
@@ -208,8 +210,8 @@ _CREDITS = (
             "duration": Parameter(about="Default: once.", choices=("once", "repeating", "forever")),
             "duration_in_months": Parameter(about="For a repeating coupon.", type="integer"),
             "name": Parameter(about="What the customer sees it called."),
-            **_METADATA,
-            **_KEYED,
+            **METADATA,
+            **KEYED,
         },
         view=views.coupon,
     ),
@@ -219,11 +221,11 @@ _CREDITS = (
         method="POST",
         path="/v1/subscriptions/{subscription}",
         parameters={
-            **_SUBSCRIPTION,
+            **SUBSCRIPTION,
             "coupon": Parameter(
                 about="The coupon's id.", required=True, sent_as="discounts[0][coupon]"
             ),
-            **_KEYED,
+            **KEYED,
         },
         view=views.subscription,
     ),
@@ -249,7 +251,8 @@ _DESK = (
 )
 
 TOOLS: Mapping[str, Tool] = {
-    tool.name: tool for tool in (*_LOOK_UPS, *_PAYMENTS, *_SUBSCRIPTIONS, *_CREDITS, *_DESK)
+    tool.name: tool
+    for tool in (*_LOOK_UPS, *_PAYMENTS, *_SUBSCRIPTIONS, *PLAN_TOOLS, *_CREDITS, *_DESK)
 }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from tillproof.core import twin
+from tillproof.core.evidence.actions import PREVIEW_PATH
 
 Json = dict[str, Any]
 
@@ -53,7 +54,7 @@ class Tool:
 
     @property
     def is_read(self) -> bool:
-        return self.method == "GET"
+        return self.method == "GET" or self.path == PREVIEW_PATH
 
     @property
     def schema(self) -> Json:

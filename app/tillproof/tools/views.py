@@ -27,6 +27,7 @@ def payment(it: Json) -> Json:
         "charge": charge["id"],
         **_money(it),
         "amount_refunded": charge["amount_refunded"],
+        "disputed": charge["disputed"],
         "refunds": list(map(refund, charge["refunds"]["data"])),
         **_times(it, "created"),
     }
@@ -43,14 +44,65 @@ def refund(it: Json) -> Json:
 
 def subscription(it: Json) -> Json:
     item = it["items"]["data"][0]
-    price = item["price"]
+    price, pause = item["price"], it["pause_collection"]
     return {
         **_fields(it, "id customer status cancel_at_period_end discounts metadata"),
         "plan": price["nickname"],
         **_money(price, "unit_amount"),
         **_fields(price["recurring"], "interval interval_count"),
         **_times(item, "current_period_start current_period_end"),
-        **_times(it, "billing_cycle_anchor cancel_at canceled_at ended_at"),
+        **_times(it, "billing_cycle_anchor cancel_at canceled_at ended_at trial_end"),
+        "items": [
+            {
+                **_fields(each, "id quantity"),
+                "price": each["price"]["id"],
+                "plan": each["price"]["nickname"],
+            }
+            for each in it["items"]["data"]
+        ],
+        "schedule": _id(it["schedule"]),
+        "billing_paused": pause and _times(pause, "resumes_at"),
+    }
+
+
+def plan(it: Json) -> Json:
+    return {
+        "id": it["id"],
+        "plan": it["nickname"],
+        **_money(it, "unit_amount"),
+        **_fields(it["recurring"], "interval interval_count"),
+    }
+
+
+def schedule(it: Json) -> Json:
+    phases = [
+        {
+            **_times(phase, "start_date end_date trial_end"),
+            "items": [_fields(item, "price quantity") for item in phase["items"]],
+        }
+        for phase in it["phases"]
+    ]
+    return {**_fields(it, "id subscription status end_behavior"), "phases": phases}
+
+
+def preview(it: Json) -> Json:
+    lines = it["lines"]["data"]
+    details = [(line["amount"], line["parent"][line["parent"]["type"]]) for line in lines]
+    return {
+        **_money(it, "total"),
+        "amount_due": it["amount_due"],
+        "proration": sum(amount for amount, detail in details if detail["proration"]),
+        "lines": [_fields(line, "description amount") for line in lines],
+        **_times(it, "created"),
+    }
+
+
+def order_items(page: Json) -> Json:
+    lines = (line for checkout in page["data"] for line in checkout["line_items"]["data"])
+    return {
+        "data": [
+            {**_fields(it, "description quantity"), **_money(it, "amount_total")} for it in lines
+        ]
     }
 
 
