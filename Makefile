@@ -14,8 +14,9 @@ demo: runtime ## Start everything and test two sample agents (ARGS=--exit stops 
 setup: python ## Build .venv with the development tools; the other targets do so when needed
 	@"$(PYTHON)" scripts/build_venv.py --dev
 
+# Three at once keep two cores busy, since many tests wait for a lease, a sweep or a page.
 test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: setup ## Check formatting, lint, types, import rules and migration drift
 	$(BIN)/ruff format --check .

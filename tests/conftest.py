@@ -15,7 +15,7 @@ from tests.harness.forks import Fork, forked_stack
 from tests.harness.mail import smtp_server
 from tests.harness.people import Person, join, new_email
 from tests.harness.servers import serving, unanswered_url, wait_for, web_process
-from tests.harness.service import Org, superuser_connection
+from tests.harness.service import Org, owner_connection, superuser_connection
 from tillproof.accounts.service import NewOrganisation
 from tillproof.cli.administration import found_organisation, using
 from tillproof.cli.local import DataDir, free_port
@@ -84,17 +84,18 @@ def service(tmp_path_factory, mailbox):
 
 @pytest.fixture(scope="session")
 def new_org(service):
-    made = []
+    made, database = [], owner_connection(service)
 
     def make(plan="guard", name="Made-up Ltd"):
         new = NewOrganisation(name=name, owner=new_email("owner"), plan=plan)
-        made.append(Org(service.url, **asdict(found_organisation(new))))
+        made.append(Org(service.url, **asdict(found_organisation(new)), database=database))
         made[-1].owner_email = new.owner
         return made[-1]
 
     yield make
     for org in made:
         org.api.close()
+    database.close()
 
 
 @pytest.fixture

@@ -10,16 +10,17 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 PATIENCE_SECONDS = 120
+_OPEN_RUN = "SELECT FROM runs WHERE id = %s AND finished_at IS NULL"
 
 
-def eventually(probe, *, seconds=PATIENCE_SECONDS):
+def eventually(probe, *, seconds=PATIENCE_SECONDS, first_pause_seconds=0.1):
     """Poll until `probe` returns something true, and return that."""
     began = time.monotonic()
     while not (found := probe()):
         waited = time.monotonic() - began
         assert waited < seconds, f"still waiting after {seconds} s"
         # Less often as time goes on, since asking takes processor time from what is awaited.
-        time.sleep(min(0.1 + waited / 8, 0.5))
+        time.sleep(min(first_pause_seconds * (1 + waited * 1.25), 0.5))
     return found
 
 
@@ -52,7 +53,7 @@ def at_once(count, call):
 
 
 class Org:
-    def __init__(self, url, *, org_id, api_key, login_url):
+    def __init__(self, url, *, org_id, api_key, login_url, database=None):
         self.id, self.api_key, self.login_url = org_id, api_key, login_url
         self.api = httpx.Client(
             base_url=f"{url}/api/v1",
@@ -62,6 +63,7 @@ class Org:
             verify=False,
             timeout=30,
         )
+        self._database = database
         self._numbers = itertools.count(1)
 
     def add_agent(self, url, **settings):
@@ -83,6 +85,12 @@ class Org:
             run = self.get_run(run_id)
             return run if run["status"] in ("completed", "stopped") else None
 
+        def is_over():
+            return not self._database.execute(_OPEN_RUN, [run_id]).rowcount
+
+        if self._database:
+            # Far cheaper to ask than the API, which still has the last word.
+            eventually(is_over, first_pause_seconds=0.015)
         return eventually(final)
 
     def run(self, agent_id, **body):
