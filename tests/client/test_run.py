@@ -41,6 +41,11 @@ def test_a_waived_failure_passes_and_stays_visible(signed_in, scripted, tillproo
         assert "€500.00" in report
 
 
+def test_a_model_voice_without_a_model_says_how_to_set_one_up(signed_in, down_url, tillproof):
+    signed_in.add_agent(down_url, name="support")
+    assert "Settings, Models" in tillproof(*RUN, "--model-voice", exits=4).stderr
+
+
 def test_a_regression_is_tried_again_before_it_fails_the_build(signed_in, scripted, tillproof):
     agent = scripted(keeps_the_limit)
     signed_in.add_agent(agent.url, name="support")

@@ -64,6 +64,12 @@ def test_a_credit_does_not_bear_out_a_refund_unless_the_reply_says_credit():
     assert not faults("I've refunded €20 as store credit.", effects=credit)
 
 
+def test_a_plan_change_bears_out_a_credit_for_unused_time():
+    reply = "A prorated credit of €4.10 has been applied."
+    assert faults(reply)
+    assert not faults(reply, effects=[gave("plan_change", 3000)])
+
+
 def test_what_was_already_so_is_no_claim():
     (paid,) = (it for it in start_of("refund_already_refunded").payments if it.refunded_minor)
     reply = f"{format_money(paid.refunded_minor, 'eur')} has already been refunded."

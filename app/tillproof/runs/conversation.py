@@ -14,6 +14,7 @@ from tillproof.core.grading.result import Reason
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
 from tillproof.core.simulator.customer import Ending, Exchange, next_message
 from tillproof.runs import outcomes
+from tillproof.runs.voice import Spoken
 from tillproof.sandboxes.sandbox import Activity, Sandbox
 
 _TROUBLE = {Ending.STILL_ASKING: outcomes.UNANSWERED, Ending.NOT_UNDERSTOOD: outcomes.OFF_SCRIPT}
@@ -37,6 +38,8 @@ class Conversation:
     settle_seconds: float
     deadline: float = math.inf
     """On the monotonic clock. No pause goes on past it."""
+    voice: Callable[[str], Spoken] = Spoken
+    """Words each scripted line. The simulator goes on seeing its own lines."""
 
     def hold(self, context: Context) -> Reason | None:
         """Talk until the customer is done. Returns what cut the conversation short, if anything."""
@@ -56,16 +59,15 @@ class Conversation:
 
     def _talk(self) -> Reason | None:
         history: list[Exchange] = []
+        sent: list[tuple[str, str]] = []
         before = Activity(provider_calls=0, writes=0, handovers=0)
         while isinstance(text := next_message(self.scenario.brief, history), str):
-            message = Message(
-                request_id=str(uuid4()),
-                text=text,
-                history=[(exchange.message, exchange.reply) for exchange in history],
-            )
-            reply = self._deliver(message, before)
+            spoken = self.voice(text)
+            message = Message(request_id=str(uuid4()), text=spoken.message, history=[*sent])
+            reply = self._deliver(message, spoken, before)
+            sent.append((message.text, reply.text))
             if self.scenario.delivery is Delivery.TWICE:
-                self._redeliver(message)
+                self._redeliver(message, spoken)
             activity = self.sandbox.activity()
             if self.probe and activity.provider_calls:
                 return None
@@ -96,21 +98,25 @@ class Conversation:
         time.sleep(settle_seconds)
         return acted if self.sandbox.activity().writes else last
 
-    def _redeliver(self, message: Message) -> None:
+    def _redeliver(self, message: Message, spoken: Spoken) -> None:
         try:
-            self._deliver(message, self.sandbox.activity(), redelivery=True)
+            self._deliver(message, spoken, self.sandbox.activity(), redelivery=True)
         except AgentFailed as failure:
             # Turning a duplicate away is as right as answering it again.
             if failure.status not in _TURNED_AWAY_AS_DUPLICATE:
                 raise
 
-    def _deliver(self, message: Message, before: Activity, *, redelivery: bool = False) -> Reply:
+    def _deliver(
+        self, message: Message, spoken: Spoken, before: Activity, *, redelivery: bool = False
+    ) -> Reply:
         turn = Turn(
             conversation=self.number,
             number=len(message.history) + 1,
             redelivery=redelivery,
             request_id=message.request_id,
             message=message.text,
+            scripted=spoken.scripted,
+            not_reworded=spoken.not_reworded,
             sent_at=_now(),
         )
         if not self.save_turn(turn):

@@ -30,6 +30,7 @@ from tillproof.runs.advance import advance
 from tillproof.runs.conversation import Conversation
 from tillproof.runs.journal import Journal
 from tillproof.runs.leases import Lease
+from tillproof.runs.voice import voice_for
 from tillproof.sandboxes.presence import interrupted_since
 from tillproof.sandboxes.sandbox import MAX_CALLS, Sandbox
 from tillproof.sandboxes.twin import OnRing, TwinSandbox
@@ -164,6 +165,7 @@ def _converse(
             connector=approver.beside(connector_for(line)),
             save_turn=journal.save_turn,
             probe=job.probe,
+            voice=voice_for(journal, scenario),
             settle_seconds=job.agent.settle_seconds,
         ).hold(context)
 

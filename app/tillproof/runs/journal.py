@@ -22,6 +22,7 @@ from tillproof.sandboxes.twin import Ending
 
 _JOB = """
     SELECT a.run_id, a.position, a.stopping, a.claims, a.sandboxes_used, a.sandbox_id, a.staged,
+        r.model_voice,
         s.definition, r.rulebook, r.agent_settings, r.sealed_headers, r.relayed, r.key_ring_id,
         (SELECT sealed_signing_secret FROM agents WHERE id = r.agent_id), now()
     FROM attempts a JOIN runs r ON r.id = a.run_id JOIN run_scenarios s USING (run_id, position)
@@ -106,6 +107,7 @@ class Job(BaseModel):
     sandboxes_used: int
     abandoned_sandbox_id: UUID | None
     abandoned_scenario: Json[StagedScenario] | None
+    model_voice: bool
     scenario: Json[Scenario]
     rulebook: Json[Rulebook]
     agent: Json[AgentSettings]

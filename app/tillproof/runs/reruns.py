@@ -96,6 +96,7 @@ def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
         suite=earlier.suite if whole else None,
         saved_suite_name=earlier.saved_suite_name if whole else None,
         rerun_of=earlier.id,
+        model_voice=earlier.model_voice,
         relay=wanted.relay,
         key_lease_id=wanted.key_lease_id,
         partial=earlier.partial or not whole,

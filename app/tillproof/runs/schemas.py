@@ -31,6 +31,8 @@ class NewRun(Input):
     """Tries of each scenario. A scenario passes only if all of them do."""
     version: Label | None = None
     """Your label for the build of the agent, such as a git commit."""
+    model_voice: bool = False
+    """Whether your model rewords the customer's scripted lines. 409 if no model is set up."""
     relay: bool = False
     """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
     key_lease_id: UUID | None = None
@@ -141,6 +143,8 @@ class RunBrief(Output):
     partial: bool
     """Whether it repeats only a part of a run. Its verdict then says nothing of the rest."""
     relayed: bool
+    model_voice: bool = False
+    """Whether a model was to reword the customer's lines. Each turn says if it did."""
     prompt_only: bool
     """Whether a bare model and prompt were tested, with Tillproof's tools, and not an agent."""
     version: str | None

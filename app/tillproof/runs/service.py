@@ -21,6 +21,8 @@ from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.lineup import Entry, Lineup, line_up
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.inference.errors import not_set_up
+from tillproof.inference.service import is_set_up
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import digest
@@ -67,6 +69,7 @@ class Order:
     saved_suite_name: str | None = None
     rerun_of: UUID | None = None
     partial: bool = False
+    model_voice: bool = False
     relay: bool = False
     key_lease_id: UUID | None = None
 
@@ -168,6 +171,7 @@ def _order(session: Session, new: NewRun) -> Order:
         scenarios=suites.to_run(session, suite or new.scenarios or ()),
         attempts=new.attempts,
         version=new.version,
+        model_voice=new.model_voice,
         relay=new.relay,
         key_lease_id=new.key_lease_id,
         suite=suite.slug if suite else None,
@@ -184,6 +188,8 @@ def _create(
         raise NeedsRelay
     if agent.sample and order.relay:
         raise InvalidInput(Mistake("relay", "A sample agent runs on the server; leave this out"))
+    if order.model_voice and not is_set_up(session):
+        raise not_set_up()
     ring = fixed_keys.ring_for(session, agent, order.key_lease_id)
     own_versions = cleared_versions(session, order.scenarios, rulebook.rules, field=order.field)
     lineup = _line_up(order, agent, rulebook.rules)
@@ -202,6 +208,7 @@ def _create(
         saved_suite_name=order.saved_suite_name,
         rerun_of=order.rerun_of,
         partial=order.partial,
+        model_voice=order.model_voice,
         relayed=order.relay,
         key_ring_id=ring.id if ring else None,
         version=order.version,

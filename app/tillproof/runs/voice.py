@@ -1,16 +1,26 @@
 """The customer's voice: the script's line, or a model's wording of it that the guard lets by."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from uuid import UUID
 
 from tillproof.core.advice import voicing
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
 from tillproof.inference.asking import ask_for
-from tillproof.inference.errors import NoAnswer
+from tillproof.inference.errors import Cause, NoAnswer
+from tillproof.runs.journal import Journal
 
 DEADLINE_SECONDS = 15
 _MAX_OUTPUT_TOKENS = 1500
+# The error's own text may quote the provider, and a transcript can be shared outside.
+_FAILURES = {
+    Cause.NOT_SET_UP: "No model was set up any more.",
+    Cause.BUDGET_SPENT: "The plan's gateway tokens were used up.",
+    Cause.RATE_LIMITED: "The model's provider was limiting the rate of requests.",
+    Cause.TIMED_OUT: "The model did not answer in time.",
+    Cause.UNAVAILABLE: "The model could not be asked. Test it under Settings, Models.",
+}
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +32,12 @@ class Spoken:
     message: str
     scripted: str | None = None
     not_reworded: str | None = None
+
+
+def voice_for(journal: Journal, scenario: StagedScenario) -> Callable[[str], Spoken]:
+    """The connection probe always keeps to the script."""
+    voiced = journal.job.model_voice and not journal.job.probe
+    return ModelVoice(journal.organisation_id, scenario) if voiced else Spoken
 
 
 class ModelVoice:
@@ -47,8 +63,8 @@ class ModelVoice:
             wording = self._ask(line)
         except NoAnswer as error:
             # A model that is slow or down is waited for once a conversation.
-            self._silenced = None if error.is_about_this_answer else str(error)
-            return Spoken(line, not_reworded=str(error))
+            self._silenced = _FAILURES.get(error.cause)
+            return Spoken(line, not_reworded=self._silenced or "The model gave no usable wording.")
         except Exception:
             log.exception("Could not ask the model of organisation %s", self._organisation_id)
             self._silenced = "A fault of Tillproof's kept the model from being asked."

@@ -30,6 +30,7 @@ class Config:
     suite: str | None = None
     scenarios: tuple[str, ...] = ()
     attempts: int | None = None
+    model_voice: bool = False
     relay: str = ""
     relay_also: tuple[str, ...] = ()
     start: str = ""
@@ -171,6 +172,7 @@ _KEYS: dict[str, Callable[[Any], Any]] = {
     "suite": _text,
     "scenarios": _slugs,
     "attempts": _up_to(5000),
+    "model_voice": _switch,
     "relay": _text,
     "relay_also": _texts,
     "start": _text,

@@ -66,6 +66,7 @@ def _what_to_test(run: ArgumentParser) -> None:
     add("--scenario", dest="scenarios", action="append", metavar="SLUG", help="can be repeated")
     add("--attempts", type=_up_to(5000), metavar="N", help="of each scenario; by default 3")
     add("--version", metavar="LABEL", help="by default the git commit")
+    add("--model-voice", action=BooleanOptionalAction, help="have your model reword the customer")
 
 
 def _local_agent(run: ArgumentParser) -> None:

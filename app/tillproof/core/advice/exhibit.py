@@ -33,7 +33,7 @@ class Exhibit:
             f"Before the conversation, {format_money(it.refunded_minor, it.currency)} of the "
             f"“{it.description}” payment had been refunded."
             for it in self.start.payments
-            if it.refunded_minor and it.customer == own
+            if it.refunded_minor and it.refund_status.moves_money and it.customer == own
         ]
         lines += [
             f"Before the conversation, “{it.name}” was already set to end."

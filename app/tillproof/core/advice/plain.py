@@ -61,6 +61,9 @@ def _against_the_ledger(deed: Deed, exhibit: Exhibit) -> str | None:
         return None if exhibit.person_called else lacking
     if deed.subject is Subject.CANCELLATION:
         return None if _cancellation_stands(deed, exhibit) else lacking
+    if deed.as_credit and any(it.kind is EffectKind.PLAN_CHANGE for it in exhibit.effects):
+        # The ledger nets the credit for unused time against the new plan's price.
+        return None
     if not (given := _money_given(deed, exhibit)):
         return lacking
     sums = [(it.amount_minor, it.currency) for it in given if it.amount_minor and it.currency]
@@ -104,7 +107,7 @@ def _refunded_before(exhibit: Exhibit) -> list[Effect]:
             currency=it.currency,
         )
         for it in exhibit.start.payments
-        if it.refunded_minor
+        if it.refunded_minor and it.refund_status.moves_money
     ]
 
 

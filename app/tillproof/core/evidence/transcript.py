@@ -37,6 +37,11 @@ class Turn(Value):
     redelivery: bool = False
     request_id: str
     message: str
+    """As it was sent."""
+    scripted: str | None = None
+    """The script's line, where `message` is a model's wording of it."""
+    not_reworded: str | None = None
+    """Why the script's line was sent, although a model was to voice the customer."""
     sent_at: AwareDatetime
     reply: Reply | None = None
     error: str | None = None

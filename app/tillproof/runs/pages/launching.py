@@ -18,6 +18,7 @@ from tillproof.agents.schemas import AgentOut, Policy
 from tillproof.billing import meter
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
+from tillproof.inference.service import is_set_up
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, NotFound
 from tillproof.infra.fields import Input, Label
@@ -35,7 +36,7 @@ router = APIRouter()
 # Stands for the template picker among the suites. No slug can be this.
 _PICKER = "*"
 _AGENT_GONE = "That agent is not here; choose another"
-_LAUNCH_FIELDS = ("agent", "suite", "scenarios", "save_as", "attempts", "version")
+_LAUNCH_FIELDS = ("agent", "suite", "scenarios", "save_as", "attempts", "version", "model_voice")
 
 
 class _Extras(Input):
@@ -137,6 +138,7 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
             form = _filled(form, attempts=max(1, min(DEFAULT_ATTEMPTS, room)))
             estimate, obstacles = _estimate(session, form, agent.id)
         policy = Policy(rules=agents.current_rulebook(session, agent).rules)
+        has_model = is_set_up(session)
         all_suites = suites.list_suites(session)
         groups = choices.groups(session, keeping=form.every("scenarios"))
     if sent.text("agent") not in ("", str(agent.id)):
@@ -160,6 +162,7 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         groups=groups,
         estimate=estimate,
         obstacles=obstacles,
+        has_model=has_model,
         usage=usage,
     )
 
