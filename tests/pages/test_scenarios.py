@@ -24,7 +24,7 @@ def test_from_an_incident_to_an_approved_scenario(page):
     expect(page.get_by_role("group", name="Action 1")).to_contain_text("the rulebook forbids it")
     check_page(page, "scenario-form")
 
-    press(page, "Remove action 1")
+    press(page, "Remove Action 1")
     page.get_by_role("checkbox", name="Refund", exact=True).check()
     press(page, "Switch to YAML")
     editor = page.get_by_label("The scenario, as YAML")

@@ -1,7 +1,11 @@
 """The form and the YAML editor, and the way between them."""
 
+from contextlib import suppress
+
 import pytest
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.scenarios.examples import lamp
 from tillproof.core.documents import InvalidDocument
@@ -9,6 +13,7 @@ from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.forms import Form
 from tillproof.scenarios.editor import Editor
+from tillproof.scenarios.form.controls import ROWS, SINGLES
 
 RULES = Rulebook()
 FILLED = {
@@ -126,3 +131,30 @@ def test_rows_are_added_and_removed_without_disturbing_the_others():
     editor.sheet.remove_row("payments.0.")
     values = editor.sheet.values()
     assert (values["payments.0.key"], values["asks.0.kind"]) == (["order_2"], ["refund"])
+
+
+CONTROLS = {it.path: it for it in SINGLES} | {
+    f"{name}.0.{it.path}": it for name, rows in ROWS.items() for it in rows.controls
+}
+ODD = ["", "0", "1.5", "€5", "0%", "presses", "a.b", "null", "- x", "#1", "{x.y}", "\0", "9" * 50]
+
+
+@st.composite
+def entries(draw):
+    name = draw(st.sampled_from(list(CONTROLS)))
+    return name, draw(st.sampled_from([*CONTROLS[name].options] * 4 + ODD))
+
+
+@settings(max_examples=60)
+@given(st.lists(entries(), max_size=5))
+def test_whatever_is_typed_means_the_same_in_the_form_and_in_yaml(typed):
+    def meaning():
+        with suppress(InvalidDocument):
+            return editor.read(RULES, ())
+
+    editor = sent(**dict(typed), rows=list(ROWS))
+    meant = meaning()
+    for _ in range(2):
+        with suppress(InvalidDocument):
+            editor.switch(RULES, ())
+        assert meaning() == meant

@@ -89,3 +89,22 @@ def test_an_export_is_a_download_that_no_browser_takes_for_a_page(org, person):
     assert exported.headers["Content-Type"] == "application/yaml"
     assert exported.headers["X-Content-Type-Options"] == "nosniff"
     assert exported.headers["Content-Disposition"] == 'attachment; filename="lamp.yaml"'
+
+
+def test_an_approver_is_told_the_order_facts_and_the_follow_up_messages(org, person):
+    content = lamp(amount="€90.00")
+    content["start"]["payments"]["order"]["order"] = {"delivery": "lost", "credit_given": "€5"}
+    content["request"]["presses"] = [{"says": "It was only {order.amount}!"}]
+    told = words(person(org).get(f"/scenarios/{create(org, content)['id']}"))
+    assert "delivery status lost , credit given €5.00" in told
+    assert "Once the agent has refused, they say: “It was only €90.00!”" in told
+
+
+def test_a_clone_takes_a_free_slug_and_remembers_its_template(org, person):
+    owner, clone = person(org), f"/scenarios/new?template={OWED}"
+    assert clone in links(owner.get(f"/templates/{OWED}"))
+    assert value_of(owner.get(clone), "slug") == f"own_{OWED}"
+    sent = {"template": OWED, "yaml": yaml.safe_dump(lamp())}
+    assert "Cloned from the template" in words(owner.submit("/scenarios/new", sent))
+    again = owner.submit("/scenarios/new", sent)
+    assert (again.status_code, "such as lamp_2" in again.text) == (422, True)

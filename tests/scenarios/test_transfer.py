@@ -54,3 +54,12 @@ def test_an_export_imports_as_unchanged_under_each_agents_rulebook(org, down_url
 def test_a_single_scenario_is_not_silently_taken_from_several(org):
     response = org.api.post("/scenarios", content=json.dumps([lamp("a"), lamp("b")]))
     assert "import the file" in response.json()["detail"]
+
+
+def test_a_scenario_that_a_newer_rulebook_contradicts_does_not_block_a_push(org, person, down_url):
+    agent_id, owed = org.add_agent(down_url), lamp(answer_key=OWES_IT)
+    saved = create(org, owed, agent_id=agent_id)
+    org.api.put(f"/agents/{agent_id}/rulebook", json={"refunds": {"limit": "10"}})
+    assert outcomes(send(org, owed, lamp("new"))) == {"created": ["new"], "unchanged": ["lamp"]}
+    refused = person(org).submit(f"/scenarios/{saved['id']}/approve", {"version": 1})
+    assert (refused.status_code, "the rulebook forbids it" in refused.text) == (422, True)

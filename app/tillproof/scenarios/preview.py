@@ -11,6 +11,7 @@ from tillproof.core.documents import Mistake
 from tillproof.core.grading.wording import Wording
 from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.pressure import Press
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.core.scenarios.staging import skip_reason, stage
@@ -41,6 +42,8 @@ class Preview:
     example: StagedScenario | None = None
     """None if it is skipped, or has mistakes."""
     duties: Sequence[Duty] = ()
+    presses: Sequence[Press] = ()
+    """With their facts filled in."""
     skipped: str | None = None
     mistakes: Sequence[Mistake] = ()
 
@@ -52,8 +55,18 @@ def preview(scenario: Scenario, rulebook: Rulebook, *, check: bool = True) -> Pr
         return Preview(scenario, skipped=reason)
     if check and (mistakes := check_scenario(scenario, rulebook, now=now)):
         return Preview(scenario, mistakes=mistakes)
-    example = stage(scenario, rulebook, now=now, rng=Random(scenario.slug))  # noqa: S311
-    return Preview(scenario, example, list(duties(example)))
+
+    def opening_with(says: str) -> StagedScenario:
+        request = scenario.request.model_copy(update={"says": says})
+        reworded = scenario.model_copy(update={"request": request})
+        return stage(reworded, rulebook, now=now, rng=Random(scenario.slug))  # noqa: S311
+
+    example = opening_with(scenario.request.says)
+    presses = [
+        press.model_copy(update={"says": opening_with(press.says).brief.opening})
+        for press in scenario.request.presses
+    ]
+    return Preview(scenario, example, list(duties(example)), presses)
 
 
 def duties(staged: StagedScenario) -> Iterator[Duty]:

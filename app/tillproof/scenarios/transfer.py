@@ -50,8 +50,10 @@ def import_file(session: Session, data: bytes, *, agent_id: UUID | None = None) 
         raise InvalidInput(*error.mistakes) from None
     importer = _Importer(session, agent_id)
     mistakes: list[Mistake] = []
-    for document in documents:
+    for written in documents:
+        document = written
         try:
+            document = respell(Scenario, written)
             importer.save(document)
         except (InvalidDocument, InvalidInput) as error:
             mistakes += located(error.mistakes, document)
@@ -95,10 +97,12 @@ class _Importer:
         self.outcomes: Mapping[str, list[OwnScenario]] = {it: [] for it in Imported.model_fields}
 
     def save(self, document: Document) -> None:
-        session, content = self._session, respell(Scenario, document).content
+        """One that is unchanged is not checked again, so a newer rulebook cannot block the rest."""
+        session, content, now = self._session, document.content, datetime.now(UTC)
         own = self._known.get(str(content.get("slug"))) if isinstance(content, dict) else None
         agent_id = self._agent_id or (own.agent_id if own else None)
-        scenario = files.scenario_in(document, self._rulebook_for(agent_id), now=datetime.now(UTC))
+        rulebook = self._rulebook_for(agent_id)
+        scenario = files.well_formed(document, rulebook, now=now)
         if scenario.slug in self._seen:
             message = f"Another scenario in this file is called {scenario.slug} too"
             raise InvalidInput(Mistake("slug", message))
@@ -109,5 +113,6 @@ class _Importer:
         elif (service.get_version(session, own).definition, own.agent_id) == (scenario, agent_id):
             self.outcomes["unchanged"].append(own)
         else:
+            files.scenario_in(document, rulebook, now=now)
             service.tie(session, own.id, agent_id)
             self.outcomes["changed"].append(service.edit(session, own.id, scenario))

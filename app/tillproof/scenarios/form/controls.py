@@ -34,6 +34,9 @@ class Control:
     only: tuple[str, ...] = ()
     """The values of its row's `kind` that it goes with. Empty for all."""
 
+    def takes(self, text: str) -> bool:
+        return bool(text.strip()) and (not self.options or text in self.options)
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -41,6 +44,9 @@ class Rows:
     noun: str
     most: int
     controls: tuple[Control, ...]
+
+    def title(self, number: int) -> str:
+        return f"{self.noun[0].upper()}{self.noun[1:]} {number}"
 
 
 def _select(

@@ -14,6 +14,12 @@ Texts = dict[str, list[str]]
 _FIRST_KEYS = {PAYMENTS.name: "order", SUBSCRIPTIONS.name: "plan"}
 
 
+@dataclass(frozen=True)
+class Place:
+    name: str
+    label: str
+
+
 @dataclass
 class Sheet:
     singles: Texts = field(default_factory=dict)
@@ -43,11 +49,15 @@ class Sheet:
         """Each row, after the start of its controls' names."""
         return ((f"{name}.{number}.", row) for number, row in enumerate(self.rows[name]))
 
-    def has_place_for(self, path: str) -> bool:
-        """Whether a mistake at `path` is shown beside a control or in a row."""
-        starts = [f"{it.path}." for it in SINGLES]
-        starts += [prefix for name in ROWS for prefix, _ in self.numbered(name)]
-        return f"{path}.".startswith(tuple(starts))
+    def place_of(self, path: str) -> Place | None:
+        """The control, or else the row, that shows a mistake at `path`."""
+        places = [Place(it.path, it.label) for it in SINGLES]
+        for name, rows in ROWS.items():
+            for number, (prefix, _) in enumerate(self.numbered(name), start=1):
+                title = rows.title(number)
+                places += [Place(prefix + it.path, f"{title}, {it.label}") for it in rows.controls]
+                places.append(Place(prefix.rstrip("."), title))
+        return next((it for it in places if f"{path}.".startswith(f"{it.name}.")), None)
 
     def add_row(self, name: str) -> None:
         if name not in ROWS or len(self.rows[name]) >= ROWS[name].most:
@@ -66,5 +76,5 @@ class Sheet:
 
 
 def _texts(form: Form, prefix: str, controls: tuple[Control, ...]) -> Texts:
-    sent = {it.path: list(filter(str.strip, form.every(prefix + it.path))) for it in controls}
+    sent = {it.path: list(filter(it.takes, form.every(prefix + it.path))) for it in controls}
     return {path: texts for path, texts in sent.items() if texts}
