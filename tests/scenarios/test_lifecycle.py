@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness.agents import OWED, looks_and_refuses
 from tests.harness.answers import faulted_fields, problem
+from tests.harness.markup import elements, links
 from tests.harness.service import at_once
 from tests.scenarios.examples import OWES_IT, create, lamp, listed
 from tillproof.accounts import keys
@@ -20,7 +21,7 @@ def refusal(org, agent_id, **chosen):
     return response.json()["detail"]
 
 
-def test_only_the_approved_version_runs_and_a_run_keeps_it(org, approve, scripted):
+def test_only_the_approved_version_runs_and_a_run_keeps_it(org, person, approve, scripted):
     agent_id, saved = org.add_agent(scripted(looks_and_refuses).url), create(org)
     path = f"/scenarios/{saved['id']}"
     assert "'lamp' is a draft" in refusal(org, agent_id, scenarios=["lamp"])
@@ -45,6 +46,12 @@ def test_only_the_approved_version_runs_and_a_run_keeps_it(org, approve, scripte
     assert (kept["slug"], kept["state"], kept["agent_id"]) == ("lamp_2", "draft", agent_id)
     assert kept["definition"] == saved["definition"] | {"slug": "lamp_2"}
     assert "Expected: A refund of €20.00" in kept["note"]
+
+    owner, attempt = person(org), f"/attempts/{result['attempts'][0]['id']}"
+    page = owner.get(attempt)
+    assert "/templates/lamp?version=1" in links(page)
+    assert f"{attempt}/scenario" in [it["action"] for it in elements(page, "form")]
+    assert "lamp_3" in owner.submit(f"{attempt}/scenario").text
 
     org.api.post(f"{path}/archive")
     assert "is archived" in org.api.post(f"/runs/{run['id']}/rerun", json={}).json()["detail"]
