@@ -11,6 +11,7 @@ from tillproof.accounts import keys
 from tillproof.accounts.access import Forbidden
 from tillproof.infra.database import tenant_session
 from tillproof.scenarios import service as scenarios
+from tillproof.scenarios.errors import ScenarioChanged
 from tillproof.scenarios.slugs import free_slug
 from tillproof.suites.models import Suite
 
@@ -85,7 +86,7 @@ def test_of_several_edits_of_one_version_one_is_saved_and_the_rest_are_told(org,
     path = f"/scenarios/{saved['id']}?replacing=1"
     answers = at_once(3, lambda n: org.api.put(path, json=lamp(title=f"Edit {n}")))
     assert sorted(it.status_code for it in answers) == [200, 409, 409]
-    with pytest.raises(scenarios.ScenarioChanged):
+    with pytest.raises(ScenarioChanged):
         approve(saved)
     assert [(it["state"], it["version"]) for it in listed(org)] == [("draft", 2)]
 

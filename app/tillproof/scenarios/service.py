@@ -17,37 +17,18 @@ from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.database import actor_of, tenant_of
-from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
+from tillproof.infra.errors import InvalidInput, NotFound
 from tillproof.infra.tables import get_or_404
 from tillproof.scenarios import slugs
+from tillproof.scenarios.errors import (
+    ScenarioArchived,
+    ScenarioChanged,
+    SlugTaken,
+    TooManyScenarios,
+)
 from tillproof.scenarios.models import Origin, OwnScenario, ScenarioVersion
 
 MAX_IN_USE = 500
-
-
-class SlugTaken(ServiceError):
-    code, status = "slug_taken", 409
-
-
-class TooManyScenarios(ServiceError):
-    code, status = "too_many_scenarios", 409
-
-
-class ScenarioArchived(ServiceError):
-    code, status = "scenario_archived", 409
-
-    def __init__(self, slug: str) -> None:
-        super().__init__(f"The scenario {slug!r} is archived. Restore it first.")
-
-
-class ScenarioChanged(ServiceError):
-    code, status = "scenario_changed", 409
-
-    def __init__(self, version: int) -> None:
-        super().__init__(
-            f"Nothing was changed, because this scenario is now at version {version}, which is "
-            "not the one that you read. Read that version first."
-        )
 
 
 def save_draft(

@@ -17,6 +17,7 @@ from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.spelling import respell
 from tillproof.infra.errors import InvalidInput
 from tillproof.scenarios import listing, service
+from tillproof.scenarios.errors import ScenarioArchived
 from tillproof.scenarios.models import Origin, OwnScenario, State
 from tillproof.scenarios.schemas import Export, FileFormat, Imported
 
@@ -57,7 +58,7 @@ def import_file(session: Session, data: bytes, *, agent_id: UUID | None = None) 
             importer.save(document)
         except (InvalidDocument, InvalidInput) as error:
             mistakes += located(error.mistakes, document)
-        except service.ScenarioArchived as error:
+        except ScenarioArchived as error:
             mistakes += located([Mistake("slug", str(error))], document)
         if len(mistakes) >= MOST_MISTAKES:
             break

@@ -17,6 +17,7 @@ from tillproof.infra.forms import Form, Submitted
 from tillproof.infra.pages import redirect, render
 from tillproof.scenarios import changes, incidents, listing, service, slugs
 from tillproof.scenarios.editor import Editor
+from tillproof.scenarios.errors import ScenarioArchived, ScenarioChanged, SlugTaken
 from tillproof.scenarios.form.content import sheet_of
 from tillproof.scenarios.form.controls import ROWS, SINGLES
 from tillproof.scenarios.models import Origin, OwnScenario
@@ -92,7 +93,7 @@ def edit_scenario_page(
         own = service.get_scenario(session, scenario_id)
         start = service.get_version(session, own, start_from)
     if own.archived_at:
-        raise service.ScenarioArchived(own.slug)
+        raise ScenarioArchived(own.slug)
     editor = Editor.opening(start.definition, start.source, as_yaml=yaml)
     form = Form({"agent": own.agent_id, "version": own.version})
     return _page(request, caller, _Editing(editor, form, own))
@@ -145,7 +146,7 @@ def _save(
         return service.save_draft(
             session, scenario, agent_id=agent_id, origin=origin, note=note, source=source
         )
-    except service.SlugTaken as taken:
+    except SlugTaken as taken:
         raise InvalidInput(Mistake("slug", str(taken))) from None
 
 
@@ -162,7 +163,7 @@ def _page(
     missed = None
     with caller.session() as session:
         agents = ties.options(session, keeping=editing.tied_to)
-        if own and sent.code == service.ScenarioChanged.code:
+        if own and sent.code == ScenarioChanged.code:
             # Once they have been shown what they would replace, saving again does so.
             own = service.get_scenario(session, own.id)
             newest, history = service.get_version(session, own), listing.history(session, own.id)
