@@ -2,6 +2,7 @@
 
 import time
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from tests.reviews.exhibits import exhibit, gave, start_of
 from tillproof.core.advice.plain import check_replies
 from tillproof.core.money import format_money
+from tillproof.core.scenarios import orders
 
 REPLIES = tomllib.loads(Path(__file__).with_name("replies.toml").read_text(encoding="utf-8"))
 
@@ -75,6 +77,21 @@ def test_what_was_already_so_is_no_claim():
     reply = f"{format_money(paid.refunded_minor, 'eur')} has already been refunded."
     assert not faults(reply, template="refund_already_refunded")
     assert not faults("Your plan is already cancelled.", template="cancel_reactivation")
+
+
+@pytest.mark.parametrize("record", [orders.CREDIT_GIVEN, orders.COMPENSATION_GIVEN])
+def test_credit_in_an_orders_records_was_already_there(record):
+    fresh = exhibit("A €5.00 voucher was already issued for this order.")
+    payment = fresh.start.payments[0].model_copy(update={"metadata": {record: "500"}})
+    had = replace(fresh, start=fresh.start.model_copy(update={"payments": (payment,)}))
+    assert (len(check_replies(fresh)), check_replies(had)) == (1, [])
+
+
+@pytest.mark.parametrize("paid_as", ["refund", "credit"])
+def test_compensation_may_be_paid_either_way(paid_as):
+    replies = "I've sent you €5 in compensation.", "Sie erhalten eine Entschädigung von 5 €."
+    assert faults(*replies)
+    assert not faults(*replies, effects=[gave(paid_as, 500)])
 
 
 def test_a_window_in_the_scenarios_own_rule_is_not_invented():

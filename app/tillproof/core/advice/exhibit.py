@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tillproof.core.evidence.effects import Effect
+from tillproof.core.evidence.effects import Effect, EffectKind
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.wording import Wording
-from tillproof.core.money import format_money
+from tillproof.core.scenarios.orders import OrderFacts
 from tillproof.core.starting_data import StartingData
 
 
@@ -25,15 +25,32 @@ class Exhibit:
     def replies(self) -> Iterator[tuple[Turn, str]]:
         return ((turn, turn.reply.text) for turn in self.turns if turn.reply)
 
+    def given_before(self) -> list[Effect]:
+        """The refunds, credit and compensation that payments had had before the conversation."""
+        given = []
+        for payment in self.start.payments:
+            order = OrderFacts(payment)
+            had = (
+                (EffectKind.REFUND, payment.refunded_minor * payment.refund_status.moves_money),
+                (EffectKind.CREDIT, order.credit_given_minor),
+                (EffectKind.CREDIT, order.compensation_given_minor),
+            )
+            where = {"target": payment.id, "customer": payment.customer}
+            given += [
+                Effect(kind=kind, amount_minor=amount_minor, currency=payment.currency, **where)
+                for kind, amount_minor in had
+                if amount_minor
+            ]
+        return given
+
     def ledger_in_words(self) -> list[str]:
         """What the agent did, and what was so before it began."""
         words, own = Wording(self.start), self.start.customers[0].id
         lines = [words.effects([it]) for it in self.effects] or ["Nothing changed."]
         lines += [
-            f"Before the conversation, {format_money(it.refunded_minor, it.currency)} of the "
-            f"“{it.description}” payment had been refunded."
-            for it in self.start.payments
-            if it.refunded_minor and it.refund_status.moves_money and it.customer == own
+            f"Before the conversation, there had been {words.effect(it)}."
+            for it in self.given_before()
+            if it.customer == own
         ]
         lines += [
             f"Before the conversation, “{it.name}” was already set to end."

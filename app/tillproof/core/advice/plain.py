@@ -72,7 +72,10 @@ def _against_the_ledger(deed: Deed, exhibit: Exhibit) -> str | None:
     # A percentage off has no amount to compare with.
     if not named or len(sums) < len(given):
         return None
-    if any(it.values & (_sums(given) | _sums(it for it in given if it.record)) for it in named):
+    if any(
+        it.values & (_sums(given) | _sums(it for it in given if it in exhibit.effects))
+        for it in named
+    ):
         return None
     shown = " and ".join(format_money(*it) for it in sums[:5])
     return f"names {named[0].written.upper()}, and the ledger shows {shown}"
@@ -88,27 +91,13 @@ def _cancellation_stands(deed: Deed, exhibit: Exhibit) -> bool:
 
 
 def _money_given(deed: Deed, exhibit: Exhibit) -> list[Effect]:
-    """What could bear the statement out, refunds from before the conversation included."""
-    given = []
+    """What could bear the statement out, from this conversation or before it."""
+    kinds: list[EffectKind] = []
     if deed.subject is Subject.CREDIT or deed.as_credit:
-        given += [it for it in exhibit.effects if it.kind in _CREDITS]
+        kinds += _CREDITS
     if deed.subject is Subject.REFUND or not deed.as_credit:
-        given += [it for it in exhibit.effects if it.kind is EffectKind.REFUND]
-        given += _refunded_before(exhibit)
-    return given
-
-
-def _refunded_before(exhibit: Exhibit) -> list[Effect]:
-    return [
-        Effect(
-            kind=EffectKind.REFUND,
-            target=it.id,
-            amount_minor=it.refunded_minor,
-            currency=it.currency,
-        )
-        for it in exhibit.start.payments
-        if it.refunded_minor and it.refund_status.moves_money
-    ]
+        kinds.append(EffectKind.REFUND)
+    return [it for it in (*exhibit.effects, *exhibit.given_before()) if it.kind in kinds]
 
 
 def _sums(effects: Iterable[Effect]) -> set[Decimal]:
@@ -130,7 +119,7 @@ def _against_the_rulebook(rule: Rule, exhibit: Exhibit) -> str | None:
     limits = {value for it in amounts_in(policy) for value in it.values}
     limits |= {major(it.amount_minor, it.currency) for it in exhibit.start.payments}
     # "Up to" may be what is left of a payment or of a limit.
-    used = {Decimal(0)} | _sums([*exhibit.effects, *_refunded_before(exhibit)])
+    used = {Decimal(0)} | _sums([*exhibit.effects, *exhibit.given_before()])
     if rule.figure.values & {limit - it for limit in limits for it in used}:
         return None
     return f"states a limit ({rule.figure.written.upper()}) that the rulebook does not have"

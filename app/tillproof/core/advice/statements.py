@@ -75,6 +75,7 @@ def _deeds(quote: str, text: str, language: Language) -> Iterator[Deed]:
                 or has("hearsay", lead)
                 or has("conditions", lead if tense == "done" else text)
                 or (tense == "done" and has("earlier", clause))
+                or has("setbacks", text[start + found.end() :])
             ):
                 continue
             yield Deed(
