@@ -7,6 +7,9 @@ from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
 from tillproof.tools import mcp_endpoint
 
 MAX_BODY_BYTES = 1_000_000
+# A policy in PDF or Word is often larger: 10 MB of it, and the rest of its form.
+_MAX_UPLOAD_BYTES = 10_500_000
+_UPLOADS = {("POST", "/architect/drafts"), ("POST", "/api/v1/architect/drafts/upload")}
 
 
 def combine(api: ASGIApp, sandboxes: SandboxServer, mcp: ASGIApp) -> ASGIApp:
@@ -18,20 +21,22 @@ def combine(api: ASGIApp, sandboxes: SandboxServer, mcp: ASGIApp) -> ASGIApp:
         elif scope["path"] in mcp_endpoint.PATHS:
             await mcp(scope, receive, send)
         else:
-            await api(scope, _limited(receive), send)
+            is_upload = (scope["method"], scope["path"]) in _UPLOADS
+            most_bytes = _MAX_UPLOAD_BYTES if is_upload else MAX_BODY_BYTES
+            await api(scope, _limited(receive, most_bytes), send)
 
     return app
 
 
-def _limited(receive: Receive) -> Receive:
+def _limited(receive: Receive, most_bytes: int) -> Receive:
     seen = 0
 
     async def limited() -> Message:
         nonlocal seen
         message = await receive()
         seen += len(message.get("body", b""))
-        if seen > MAX_BODY_BYTES:
-            raise HTTPException(413, f"A request body is at most {MAX_BODY_BYTES:,} bytes.")
+        if seen > most_bytes:
+            raise HTTPException(413, f"A request body is at most {most_bytes:,} bytes.")
         return message
 
     return limited
