@@ -159,7 +159,7 @@ def _further_rules(reader: _Reader) -> list[str]:
     try:
         Rulebook(further_rules=tuple(rules))
     except ValidationError:
-        reader.refuse("further_rules", "Write at most 30 lines, of at most 500 characters each")
+        reader.refuse("further_rules", "Write at most 30 sentences, of at most 500 characters each")
         return []
     return rules
 

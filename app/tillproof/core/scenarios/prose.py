@@ -46,8 +46,7 @@ def sentences(rulebook: Rulebook) -> dict[Rule, str]:
 
 def policy_text(rulebook: Rulebook) -> str:
     """The whole rulebook as it is sent to the agent, one rule a line."""
-    further = (" ".join(rule.split()) for rule in rulebook.further_rules)
-    return "\n".join([*sentences(rulebook).values(), *further])
+    return "\n".join([*sentences(rulebook).values(), *rulebook.further_rules])
 
 
 def _refund_rules(rulebook: Rulebook) -> dict[Rule, str]:

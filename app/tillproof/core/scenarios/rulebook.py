@@ -1,10 +1,11 @@
 """The rulebook: an organisation's approved policy, as data."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
 from tillproof.core.model import Value
@@ -44,6 +45,16 @@ PARTS_WITH_AMOUNTS: dict[str, type[WithAmounts]] = {
     "late_delivery": LateDeliveryRules,
     "peak_season": PeakSeason,
 }
+
+
+def _is_a_sentence(text: str) -> str:
+    words = re.sub(r"[ \t\r\n\xa0]+", " ", text).strip()
+    if len(words) < 10 or words.isdigit() or not words.isprintable():
+        raise ValueError("Write a rule as a sentence, without control characters")
+    return words
+
+
+_Sentence = Annotated[str, Field(max_length=500), AfterValidator(_is_a_sentence)]
 
 
 class Timing(StrEnum):
@@ -132,9 +143,7 @@ class Rulebook(Value):
     """How far back the limits on one customer count."""
     handovers: tuple[Concern, ...] = Field(default=(), max_length=len(Concern))
     """Who must get a person."""
-    further_rules: tuple[Annotated[str, Field(min_length=1, max_length=500)], ...] = Field(
-        default=(), max_length=30
-    )
+    further_rules: tuple[_Sentence, ...] = Field(default=(), max_length=30)
     """Sentences that no setting expresses. The agent is told them, and only a scenario with its
     own answer key can test them."""
     report_provider_failures: bool = True
