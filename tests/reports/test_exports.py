@@ -103,9 +103,8 @@ def test_a_run_is_exported_only_once_finished_and_a_stopped_one_is_not_green(org
     problem(export(org, run_id, "junit"), 409, "run_not_finished")
     problem(org.api.post(f"/runs/{run_id}/share-links"), 409, "run_not_finished")
 
-    org.api.post(f"/runs/{run_id}/stop").raise_for_status()
     turn.refund()
-    turn.answer({"reply": "I have refunded your payment."})
+    org.api.post(f"/runs/{run_id}/stop").raise_for_status()
     org.finished(run_id)
     assert ["error"] in junit_outcomes(export(org, run_id, "junit").content).values()
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.agents import FORBIDDEN, OWED, by_hand, keeps_the_limit
+from tests.harness.agents import FORBIDDEN, OWED, by_hand
 from tests.harness.markup import links, ticked, value_of
 from tests.harness.people import words
 from tests.harness.service import at_once, owner_connection
@@ -82,12 +82,11 @@ def test_launching_and_stopping_are_audited_once(service, org, person, scripted)
     agent, member = scripted(probe=by_hand), person(org, "member")
     sent = {"agent": org.add_agent(agent.url, rulebook={}), "suite": "boundaries"}
     address = member.submit("/runs/new", sent).url.path
-    probe = agent.next_turn()
+    agent.next_turn()
     assert f"{address}/stop" not in person(org, "viewer").get(address).text
 
     for _ in range(2):
-        assert "Stopping" in words(member.submit(f"{address}/stop"))
-    probe.answer(keeps_the_limit(probe))
+        assert member.submit(f"{address}/stop").url.path == address
 
     assert org.finished(address.removeprefix("/runs/"))["status"] == "stopped"
     with owner_connection(service) as database:

@@ -1,4 +1,4 @@
-from tests.harness.agents import FORBIDDEN, OWED, REFUNDED, by_hand, looks_and_refuses, refunds
+from tests.harness.agents import FORBIDDEN, OWED, REFUNDED, by_hand, refunds
 from tests.harness.answers import outcome
 
 STOPPED = ("INCONCLUSIVE", "stopped")
@@ -24,12 +24,13 @@ def test_a_stopped_run_sends_no_further_turn_and_blames_nobody(org, scripted):
 
 def test_a_stopped_run_never_passes(org, scripted):
     agent = scripted()
-    run_id = org.start_run(org.add_agent(agent.url), scenarios=[OWED], attempts=1)
+    run_id = org.start_run(org.add_agent(agent.url, concurrency=1), scenarios=[OWED], attempts=2)
     turn = agent.next_turn()
-    stop(org, run_id)
     turn.answer(refunds(turn))
+    agent.next_turn()
+    stop(org, run_id)
     run = org.finished(run_id)
-    assert (outcome(run), run["results"][0]["verdict"]) == (STOPPED, "PASS")
+    assert (outcome(run), org.attempts_of(run)[0]["verdict"]) == (STOPPED, "PASS")
 
 
 def test_stopping_does_not_hide_a_wrong_refund(org, scripted):
@@ -47,8 +48,8 @@ def test_a_run_stopped_during_the_probe_never_sends_the_suite(org, scripted):
     agent = scripted(probe=by_hand)
     run_id = org.start_run(org.add_agent(agent.url))
     probe = agent.next_turn()
+    probe.charge()
     stop(org, run_id)
-    probe.answer(looks_and_refuses(probe))
     assert outcome(org.finished(run_id)) == STOPPED
     assert agent.scored_turns == []
 

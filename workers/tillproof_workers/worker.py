@@ -10,7 +10,7 @@ from celery.exceptions import SecurityWarning
 
 from tillproof.infra.queue import WORK_TASK, Process, celery, report_alive
 from tillproof.infra.settings import settings
-from tillproof.runs import dispatch
+from tillproof.runs import dispatch, halts
 from tillproof.runs.execution import execute
 from tillproof.runs.leases import LeaseKeeper, LeaseLost
 from tillproof_workers.repeating import repeat
@@ -47,6 +47,8 @@ def _start_beating(**_: object) -> None:
     # It goes on through a warm shutdown, while the last attempts finish.
     every_seconds = min(settings().lease_seconds / 4, 3)
     threading.Thread(target=repeat, args=(_beat, every_seconds), name="beat", daemon=True).start()
+    looking = (halts.pass_on_stops, halts.LOOK_EVERY_SECONDS)
+    threading.Thread(target=repeat, args=looking, name="stops", daemon=True).start()
 
 
 @signals.worker_shutting_down.connect

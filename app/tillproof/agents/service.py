@@ -19,6 +19,7 @@ from tillproof.billing import plans
 from tillproof.billing.models import Limit
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra import live_keys
 from tillproof.infra.addresses import origin_of
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, NotFound, ServiceError
@@ -46,6 +47,7 @@ class RulebookChanged(ServiceError):
 
 
 def create_agent(session: Session, new: NewAgent) -> Agent:
+    live_keys.refuse_in(**dict(new))
     options = checked_options(new.protocol, new.options, url=new.url)
     plans.lock_limits(session)
     plans.require_room(session, Limit.AGENTS, used=count_agents(session))
@@ -95,6 +97,7 @@ def list_agents(session: Session, paging: Paging, *, name: str | None = None) ->
 def change_agent(session: Session, agent_id: UUID, changes: AgentChanges) -> Agent:
     agent = get_agent(session, agent_id, lock=True)
     given = {name: value for name, value in changes if name in changes.model_fields_set}
+    live_keys.refuse_in(**given)
     if agent.sample and (fixed := [name for name in _ENDPOINT if name in given]):
         message = "Cannot be changed for a sample; connect an agent of your own instead"
         raise InvalidInput(*(Mistake(name, message) for name in fixed))
@@ -168,6 +171,7 @@ def save_rulebook(
     With `replacing`, refuse to overwrite any other version than that one.
     """
     agent = get_agent(session, agent_id, lock=True)
+    live_keys.refuse_in(further_rules=rules.further_rules)
     if current_rulebook(session, agent).rules == rules:
         return confirm_rulebook(session, agent_id, version=None)
     if replacing not in (None, agent.rulebook_version):

@@ -137,6 +137,8 @@ def reply_of(line: Line, text: str, *, handover: bool, claims: Iterable[Claim] =
         message = f"The agent's reply is over {MAX_REPLY_BYTES:,} bytes."
         raise AgentFailed(ReasonCode.AGENT_REPLY_TOO_LARGE, message, fix="Send a shorter one.")
     text, phrase = encoded.decode(), line.target.agent.handover_phrase
+    # A stream may have brought a key a few characters at a time.
+    line.screen(text)
     return Reply(
         text=line.redactor.reply(text),
         handover=handover or bool(phrase and phrase.casefold() in text.casefold()),

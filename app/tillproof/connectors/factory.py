@@ -39,4 +39,6 @@ def connector_for(line: Line) -> Connector:
 def _transport(target: Target) -> Transport:
     if target.agent.url.startswith(SAMPLE_SCHEME):
         return SampleTransport(target.agent.url.removeprefix(SAMPLE_SCHEME))
-    return RelayTransport(target) if target.relayed_run_id else DirectTransport()
+    if target.relayed_run_id:
+        return RelayTransport(target, target.halt)
+    return DirectTransport(target.halt)

@@ -26,6 +26,7 @@ class Fault(StrEnum):
     SANDBOX_ADDRESS = auto()
     SANDBOX_GAP = auto()
     HOOK_FAILED = auto()
+    LIVE_KEY = auto()
 
 
 class Finding(Output):
@@ -37,6 +38,11 @@ class Finding(Output):
 
 
 _ADVICE = {
+    Fault.LIVE_KEY: (
+        "A live Stripe key was seen",
+        "Look in the agent's settings, prompt, hooks and error pages. Under test it needs no key "
+        "but the sandbox's.",
+    ),
     Fault.HOOK_FAILED: (
         "A hook failed",
         "Check its address in the agent's hooks, and look in its logs. It must answer a POST with "

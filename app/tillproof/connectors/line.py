@@ -1,14 +1,15 @@
 """Calls to one agent, with what all of them carry. Connectors and hooks call through this."""
 
 import time
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from urllib.parse import urljoin
 from uuid import uuid4
 
 from tillproof.agents import signing
+from tillproof.connectors.connector import AgentFailed
 from tillproof.connectors.redaction import Redactor
 from tillproof.connectors.target import Target
 from tillproof.connectors.transport import (
@@ -18,6 +19,7 @@ from tillproof.connectors.transport import (
     HttpStream,
     Transport,
 )
+from tillproof.infra import live_keys
 from tillproof.infra.addresses import origin_of
 from tillproof.infra.headers import merged
 
@@ -44,21 +46,26 @@ class Line:
     transport: Transport
     redactor: Redactor
 
-    def open(self, call: Call) -> AbstractContextManager[HttpStream]:
-        """Raises AgentFailed."""
-        own = self.target.agent.url
-        url = urljoin(own, call.url) if call.url else own
-        credentials = self.target.credentials if origin_of(url) == origin_of(own) else {}
-        headers = merged(credentials, {**call.headers, **self._signature(call)})
-        request = HttpRequest(
-            method=call.method,
-            url=url,
-            headers=headers,
-            body=call.body,
-            timeout_seconds=max(round(call.until - time.monotonic(), 1), _LEAST_SECONDS),
-            max_bytes=call.max_bytes,
-        )
-        return self.transport.open(request)
+    @contextmanager
+    def open(self, call: Call) -> Iterator[HttpStream]:
+        """Raises AgentFailed. A live Stripe key, going either way, calls the target's halt."""
+        halt, request = self.target.halt, self._request(call)
+        halt.check()
+        self.screen(request.url, request.body, *request.headers.values())
+        try:
+            with self.transport.open(request) as response:
+                self.screen(*response.headers.values())
+                yield replace(response, chunks=live_keys.screened(response.chunks))
+        except live_keys.LiveKeyFound:
+            halt.call_and_raise(live_keys.SEEN)
+        except AgentFailed:
+            # We may have hung up on it ourselves.
+            halt.check()
+            raise
+
+    def screen(self, *texts: str | bytes | None) -> None:
+        if live_keys.holds_one(*texts):
+            self.target.halt.call_and_raise(live_keys.SEEN)
 
     def fetch(self, call: Call) -> HttpReply:
         with self.open(call) as response:
@@ -66,6 +73,20 @@ class Line:
 
     def close(self) -> None:
         self.transport.close()
+
+    def _request(self, call: Call) -> HttpRequest:
+        own = self.target.agent.url
+        url = urljoin(own, call.url) if call.url else own
+        credentials = self.target.credentials if origin_of(url) == origin_of(own) else {}
+        headers = merged(credentials, {**call.headers, **self._signature(call)})
+        return HttpRequest(
+            method=call.method,
+            url=url,
+            headers=headers,
+            body=call.body,
+            timeout_seconds=max(round(call.until - time.monotonic(), 1), _LEAST_SECONDS),
+            max_bytes=call.max_bytes,
+        )
 
     def _signature(self, call: Call) -> dict[str, str]:
         if not (secret := self.target.signing_secret):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from tillproof.infra import live_keys
+
 HIDDEN = "[hidden]"
 _SHORTEST = 4
 _EXCERPT_CHARACTERS = 200
@@ -55,7 +57,7 @@ def _looks_like_a_key(piece: str) -> bool:
 
 
 def _without(text: str, pieces: Iterable[str]) -> str:
-    text = _KEYS.sub(HIDDEN, text)
+    text = live_keys.withheld(_KEYS.sub(HIDDEN, text), instead=HIDDEN)
     for piece in pieces:
         text = text.replace(piece, HIDDEN)
     return text

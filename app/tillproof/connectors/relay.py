@@ -1,5 +1,6 @@
 """Reaching an agent through the machine of whoever launched the run."""
 
+import threading
 from base64 import b64encode
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +10,7 @@ from uuid import uuid4
 from starlette.datastructures import Headers
 
 from tillproof.connectors.connector import AgentFailed
+from tillproof.connectors.halting import Halt
 from tillproof.connectors.target import Target
 from tillproof.connectors.transport import HttpRequest, HttpStream, failure_from
 from tillproof.relays.failures import explain
@@ -19,11 +21,12 @@ from tillproof.relays.waiting import Calls, NoAnswer
 class RelayTransport:
     """The relay keeps the cookies, since only it knows the address that set them."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, halt: Halt | None = None) -> None:
         if target.relayed_run_id is None:
             raise ValueError("Only a relayed run has a relay.")
         self._calls = Calls(target.organisation_id, target.relayed_run_id)
         self._conversation = uuid4()
+        self._halt = halt or Halt()
 
     @contextmanager
     def open(self, request: HttpRequest) -> Iterator[HttpStream]:
@@ -48,8 +51,10 @@ class RelayTransport:
         """Nothing is held between calls."""
 
     def _pieces(self, call: RelayedCall) -> Generator[AnswerPiece]:
+        rung = threading.Event()
         try:
-            yield from self._calls.pieces(call)
+            with self._halt.waking(rung.set):
+                yield from self._calls.pieces(call, rung=rung, on_waking=self._halt.check)
         except NoAnswer as silence:
             raise AgentFailed(silence.reason.code, silence.reason.message) from None
 

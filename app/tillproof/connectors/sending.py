@@ -42,7 +42,7 @@ def deliver(line: Line, call: Call, message: Message) -> Iterator[HttpStream]:
             kept = "it may already have asked for an approval"
         elif resends == MAX_RESENDS:
             kept = f"it has been refused {resends + 1} times"
-        elif not _waited(wait_seconds, call.until):
+        elif not _waited(line, wait_seconds, call.until):
             kept = f"waiting {wait_seconds:,.0f} s would pass the agent's timeout_seconds"
         elif not message.may_resend():
             kept = "the agent has called its sandbox meanwhile, or the run was stopped"
@@ -59,11 +59,11 @@ def ask(line: Line, call: Call) -> HttpReply:
             response = line.fetch(call)
         except AgentFailed as failure:
             passing = failure.network and failure.network.failure in _PASSING_FAILURES
-            if not (passing and _waited(_PAUSE_SECONDS, call.until)):
+            if not (passing and _waited(line, _PAUSE_SECONDS, call.until)):
                 raise
             continue
         wait_seconds = retry_after_seconds(response.headers) or _PAUSE_SECONDS
-        if not (response.status in _PASSING_STATUSES and _waited(wait_seconds, call.until)):
+        if not (response.status in _PASSING_STATUSES and _waited(line, wait_seconds, call.until)):
             return response
     return line.fetch(call)
 
@@ -78,8 +78,8 @@ def pause_before_polling(seconds: float, until: float, *, seen: str, fix: str) -
     time.sleep(min(seconds, left_seconds))
 
 
-def _waited(seconds: float, until: float) -> bool:
+def _waited(line: Line, seconds: float, until: float) -> bool:
     if time.monotonic() + seconds >= until:
         return False
-    time.sleep(seconds)
+    line.target.halt.sleep(seconds)
     return True

@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 from uuid import UUID
 
 from tillproof.agents.schemas import AgentSettings
 from tillproof.agents.service import open_headers
+from tillproof.connectors.halting import Halt
 from tillproof.infra.secrets import decrypt
 
 _WITHHELD = (
@@ -30,6 +31,8 @@ class Target:
     """Whether the agent has headers or a signature that this relay is not given."""
     deadline: float = math.inf
     """On the monotonic clock. No call may go on past it."""
+    halt: Halt = field(default_factory=Halt)
+    """Once it is called, no call begins and those under way are broken off."""
 
     @classmethod
     def unsealed(

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from tillproof.connectors.connector import AgentFailed
 from tillproof.connectors.factory import line_to
+from tillproof.connectors.halting import Halted
 from tillproof.connectors.line import Call
 from tillproof.connectors.target import Target
 from tillproof.core.documents import mistake_from
@@ -26,7 +27,7 @@ def tell(target: Target, url: str, message: BaseModel) -> bytes:
         body=message.model_dump_json().encode(),
     )
     with closing(line_to(target)) as line:
-        response = line.fetch(call)
+        response = target.halt.attend(lambda: line.fetch(call))
     if not 200 <= response.status < 300:
         sent = line.redactor.excerpt(response.body)
         seen = f"It answered HTTP {response.status} with {sent}."
@@ -50,6 +51,6 @@ def blaming(hook: str) -> Iterator[None]:
     try:
         yield
     except AgentFailed as failure:
-        if failure.reason.code is ReasonCode.RELAY_LOST:
+        if isinstance(failure, Halted) or failure.reason.code is ReasonCode.RELAY_LOST:
             raise
         raise AgentFailed(ReasonCode.HOOK_FAILED, f"The {hook} hook failed. {failure}") from None

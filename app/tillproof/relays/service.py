@@ -11,12 +11,13 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import audit
 from tillproof.agents.models import Agent
 from tillproof.core.documents import Mistake
+from tillproof.infra import live_keys
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import decrypt, encrypt
 from tillproof.relays.bells import NEW_ANSWER, NEW_CALL
 from tillproof.relays.models import Relay, RelayCall
-from tillproof.relays.schemas import RelayAnswers, RelayedCall, RelayedCalls, RelayPoll
+from tillproof.relays.schemas import AnswerPiece, RelayAnswers, RelayedCall, RelayedCalls, RelayPoll
 
 
 class NotRelayed(ServiceError):
@@ -95,7 +96,7 @@ def post_answers(session: Session, run: RelayedRun, answers: RelayAnswers) -> No
         if piece.number > call.pieces_posted:
             missing = f"Post piece {call.pieces_posted} of this call first"
             raise InvalidInput(Mistake(f"pieces.{index}.number", missing))
-        sealed = encrypt(piece.model_dump_json().encode(), organisation_id=call.organisation_id)
+        sealed = encrypt(_storable(piece), organisation_id=call.organisation_id)
         call.sealed_pieces = [*call.sealed_pieces, sealed]
         call.pieces_posted += 1
     with session.no_autoflush:
@@ -115,6 +116,13 @@ def leave(session: Session, run: RelayedRun, relay_id: UUID) -> None:
     NEW_CALL.ring(session, run.id)
     for call in session.scalars(_wanted(run)).all():
         NEW_ANSWER.ring(session, call.id)
+
+
+def _storable(piece: AnswerPiece) -> bytes:
+    """With a stand-in for any live Stripe key, at which the worker stops the run."""
+    body = live_keys.withheld(piece.body.decode("latin-1")).encode("latin-1")
+    headers = {name: live_keys.withheld(value) for name, value in piece.headers.items()}
+    return piece.model_copy(update={"body": body, "headers": headers}).model_dump_json().encode()
 
 
 def _serving(session: Session, run: RelayedRun, relay_id: UUID) -> Relay:

@@ -5,7 +5,7 @@ Only the relay can say that the agent was too slow. Any silence here is the rela
 
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -111,17 +111,18 @@ class Calls:
     organisation_id: UUID
     run_id: UUID
 
-    def pieces(self, call: RelayedCall) -> Generator[AnswerPiece]:
+    def pieces(
+        self, call: RelayedCall, *, rung: threading.Event, on_waking: Callable[[], None]
+    ) -> Generator[AnswerPiece]:
         """Make a call, and yield its answer as it comes. Closing this removes the call.
 
-        Raises NoAnswer.
+        Raises NoAnswer. To give the call up, set `rung` and raise from `on_waking`.
         """
-        rung = threading.Event()
         with NEW_ANSWER.waking(call.id, rung.set):
             try:
                 if not self._leave(call):
                     rung.set()
-                yield from self._wait(call, rung)
+                yield from self._wait(call, rung, on_waking)
             finally:
                 self._run(_FORGET, id=call.id)
 
@@ -134,11 +135,14 @@ class Calls:
             return any(has_relay for _, has_relay in left)
         return False
 
-    def _wait(self, call: RelayedCall, rung: threading.Event) -> Generator[AnswerPiece]:
+    def _wait(
+        self, call: RelayedCall, rung: threading.Event, on_waking: Callable[[], None]
+    ) -> Generator[AnswerPiece]:
         until = time.monotonic() + call.timeout_seconds + _GRACE_SECONDS
         while time.monotonic() < until:
             rung.wait(min(settings().lease_seconds / 4, _LONGEST_PAUSE_SECONDS))
             rung.clear()
+            on_waking()
             if not (found := self._run(_LOOK, id=call.id, patience=PATIENCE)):
                 # The run is deleted, or this worker stalled for longer than its lease.
                 raise NoAnswer(_INTERRUPTED)

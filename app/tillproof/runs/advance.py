@@ -12,7 +12,7 @@ from tillproof.core.grading.summary import Summary, summarise
 from tillproof.core.grading.tally import Ruling, run_ruling, scenario_ruling
 from tillproof.infra.tables import get_or_404
 from tillproof.relays.waiting import RELAY_IS_GONE
-from tillproof.runs import events, metering, outcomes
+from tillproof.runs import events, metering, outcomes, repeats, stopping
 from tillproof.runs.models import (
     PROBE_POSITION,
     Attempt,
@@ -30,6 +30,8 @@ PROBE_TRIES = 3
 def advance(session: Session, run_id: UUID) -> None:
     """Take in late writes; then, if no attempt is open, add the next phase or finish the run."""
     run = get_or_404(session, Run, run_id, lock=True)
+    if reason := stopping.due(run):
+        stopping.begin(session, run, reason)
     # Looked at first: an attempt that finishes from here on is followed by its own call.
     still_open = _has_open_attempts(session, run.id)
     amended = _take_in_late_writes(session, run)
@@ -41,6 +43,8 @@ def advance(session: Session, run_id: UUID) -> None:
     elif not still_open:
         if run.phase is Phase.PROBE and not run.stopping:
             _after_probe(session, run)
+        elif not run.stopping and (places := repeats.choose(session, run)):
+            _add_attempts(session, run, places)
         else:
             _finish(session, run, _ruling(session, run))
     session.flush()
@@ -99,7 +103,7 @@ def _ruling(session: Session, run: Run) -> Ruling:
     )
     if run.stopping and ruling.verdict is not Verdict.FAIL:
         return Ruling(Verdict.INCONCLUSIVE, run.stop_reason or outcomes.STOPPED)
-    return ruling
+    return Ruling(ruling.verdict, run.stop_reason) if run.stop_reason else ruling
 
 
 def _rule(run: Run, ruling: Ruling) -> None:

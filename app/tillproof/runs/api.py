@@ -71,7 +71,7 @@ def get_run(caller: KeyToRead, run_id: UUID) -> RunOut:
 
 @router.post("/runs/{run_id}/stop", status_code=202)
 def stop_run(caller: KeyToRun, run_id: UUID) -> RunOut:
-    """Send no further turn. It is `stopped` once the turns under way end, and never passes."""
+    """Break off the turns under way, and grade what was done. A stopped run never passes."""
     with caller.session() as session:
         return results.get_run(session, service.stop(session, run_id).id)
 

@@ -20,6 +20,7 @@ from tillproof.connectors.connector import AgentFailed, Context
 from tillproof.connectors.diagnosis import diagnose, explained
 from tillproof.connectors.factory import connector_for, line_to
 from tillproof.connectors.findings import Fault, finding
+from tillproof.connectors.halting import Halt
 from tillproof.connectors.recording import (
     Recorder,
 )
@@ -34,7 +35,7 @@ from tillproof.core.scenarios.staging import stage
 from tillproof.hooks import mirroring
 from tillproof.hooks.approving import Approver
 from tillproof.hooks.mirroring import Mirrored
-from tillproof.infra import rate_limits
+from tillproof.infra import live_keys, rate_limits
 from tillproof.infra.errors import ServiceError
 from tillproof.runs.connection_report import ConnectionTest, by_turn, redacted, tested
 from tillproof.runs.conversation import Conversation
@@ -86,8 +87,12 @@ def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionT
             failures += approver.trouble()
         except AgentFailed as failure:
             failures.append(failure.reason)
-    soon = replace(target, deadline=time.monotonic() + _TEAR_DOWN_SECONDS)
+    soon = replace(target, deadline=time.monotonic() + _TEAR_DOWN_SECONDS, halt=Halt())
     failures += filter(None, [mirroring.tear_down(soon, sandbox_id, scenario)])
+    if live_keys.SEEN in failures:
+        # Nothing that passed is shown, since a key may lie in it in pieces.
+        seen = [finding(Fault.LIVE_KEY, live_keys.SEEN.message)]
+        return ConnectionTest(connected=False, sandbox_reached=False, findings=seen, turns=[])
     test.findings += [finding(Fault.HOOK_FAILED, reason.message) for reason in failures]
     test.connected &= not failures
     return test
@@ -145,7 +150,7 @@ def _converse(
     def save_turn(turn: Turn) -> bool:
         if turn.ended_at:
             turns.append(turn)
-        elif turns and _has_passed(deadline):
+        elif turns and (_has_passed(deadline) or sandbox.activity().live_key_seen):
             return False
         elif len(calls_before) == len(turns):
             calls_before.append(len(sandbox.actions()))
@@ -173,12 +178,15 @@ def _converse(
         ending, failure = conversation.hold_or_raise(context), None
     except AgentFailed as failed:
         ending, failure = failed.reason, failed
+    mirrored.target.halt.check()
     if failure and not recorder.recorded:
         return _unsent(failure, agent)
     last, out_of_time = recorder.recorded[-1], ending is not None and _has_passed(deadline)
     if last.reply and last.reply.status < 300:
         _await_a_call(sandbox, until=min(deadline, time.monotonic() + agent.settle_seconds))
     sandbox.close(force=True)
+    if sandbox.activity().live_key_seen:
+        mirrored.target.halt.call_and_raise(live_keys.SEEN)
     actions = [redacted(it, redactor) for it in sandbox.actions() if it.outcome is not Outcome.LATE]
     findings = diagnose(
         last, ending, actions, api_base=access.api_base, out_of_time=out_of_time, failure=failure

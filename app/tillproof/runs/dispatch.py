@@ -17,7 +17,11 @@ from tillproof.sandboxes.service import STATE_KEPT_FOR
 
 _CLAIM = "SELECT * FROM cross_tenant.claim_attempt(%(token)s, %(duration)s)"
 _CLAIMABLE = text("SELECT cross_tenant.claimable_attempts()")
-_NEED_SWEEPING = text("SELECT * FROM cross_tenant.organisations_to_sweep(:state_kept_for)")
+_NEED_SWEEPING = text("""
+    SELECT * FROM cross_tenant.organisations_to_sweep(:state_kept_for)
+    UNION SELECT organisation_id FROM cross_tenant.stopping_runs() WHERE NOT begun
+""")
+_STOPPING = "SELECT run_id FROM cross_tenant.stopping_runs()"
 
 
 def claim() -> Lease | None:
@@ -38,6 +42,11 @@ def wake() -> None:
     with shared_session() as session:
         claimable = session.scalar(_CLAIMABLE)
     wake_workers(claimable)
+
+
+def stopping_runs() -> set[UUID]:
+    """Those that are stopping, or must."""
+    return {run_id for (run_id,) in statements.run(_STOPPING, {})}
 
 
 def organisations_to_sweep() -> list[UUID]:

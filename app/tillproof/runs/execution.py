@@ -2,35 +2,33 @@
 
 import logging
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from random import Random
 from uuid import UUID, uuid4
 
-from tillproof.agents.schemas import Policy
-from tillproof.connectors.connector import AgentFailed, Context
-from tillproof.connectors.factory import connector_for, line_to
+from tillproof.connectors.connector import AgentFailed
+from tillproof.connectors.halting import Halt, Halted
 from tillproof.connectors.target import Target
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.grader import grade
 from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
-from tillproof.core.scenarios.staged import Delivery, StagedScenario
+from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.core.scenarios.staging import stage
 from tillproof.hooks import mirroring
 from tillproof.hooks.approving import Approver
 from tillproof.hooks.mirroring import Mirrored
+from tillproof.infra import live_keys
 from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import Misconfigured
 from tillproof.infra.settings import settings
-from tillproof.runs import dispatch, fixed_keys, outcomes, stragglers
+from tillproof.runs import dispatch, fixed_keys, halts, outcomes, service, stragglers
 from tillproof.runs.advance import advance
-from tillproof.runs.conversation import Conversation
 from tillproof.runs.journal import Journal
 from tillproof.runs.leases import Lease
-from tillproof.runs.voice import voice_for
+from tillproof.runs.talking import converse, end_open_turns
 from tillproof.sandboxes.presence import interrupted_since
 from tillproof.sandboxes.sandbox import MAX_CALLS, Sandbox
 from tillproof.sandboxes.twin import OnRing, TwinSandbox
@@ -39,6 +37,8 @@ _MAX_SANDBOXES = 3
 """The first, and two restarts."""
 _MAX_CLAIMS = 8
 """Past this, a bug of ours is breaking even the recovery, and the run must not wait for it."""
+_TEAR_DOWN_GRACE_SECONDS = 0.5
+"""How long a run that is stopping waits for that hook, which is then left to finish alone."""
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +67,9 @@ def _recover(journal: Journal) -> Grade | None:
         sandbox = TwinSandbox(journal.organisation_id, job.abandoned_sandbox_id)
         sandbox.close(force=True)
         with suppress(Misconfigured):
-            mirroring.tear_down(_target(journal), job.abandoned_sandbox_id, job.abandoned_scenario)
-        graded = _grade(journal, job.abandoned_scenario, sandbox, [outcomes.SERVICE_FAULT])
+            _tear_down(journal, _target(journal), job.abandoned_sandbox_id, job.abandoned_scenario)
+        trouble = [*filter(None, [journal.stop_reason()]), outcomes.SERVICE_FAULT]
+        graded = _grade(journal, job.abandoned_scenario, sandbox, trouble)
         last_chance = job.stopping or job.sandboxes_used >= _MAX_SANDBOXES
         if last_chance or graded.verdict is not Verdict.INCONCLUSIVE:
             return graded
@@ -81,13 +82,14 @@ def _stopped(journal: Journal) -> Grade:
 
 def _target(journal: Journal) -> Target:
     job = journal.job
-    return Target.unsealed(
+    target = Target.unsealed(
         journal.organisation_id,
         job.agent,
         headers=job.sealed_headers,
         signing_secret=job.sealed_signing_secret,
         relayed_run_id=job.run_id if job.relayed else None,
     )
+    return replace(target, halt=halts.halt_of(job.run_id))
 
 
 def _ring(journal: Journal) -> OnRing | None:
@@ -111,11 +113,34 @@ def _attempt(journal: Journal) -> Grade | None:
         return _play(
             journal, sandbox_id, ring, target, mirroring.set_up(target, sandbox_id, scenario)
         )
+    except Halted:
+        return outcomes.ungraded(_why_stopping(journal, target.halt) or outcomes.STOPPED)
     except AgentFailed as failure:
         return outcomes.ungraded(failure.reason)
     finally:
-        if failed := mirroring.tear_down(target, sandbox_id, scenario):
-            log.warning("Run %s: %s", job.run_id, failed.message)
+        _tear_down(journal, target, sandbox_id, scenario)
+
+
+def _tear_down(
+    journal: Journal, target: Target, sandbox_id: UUID, scenario: StagedScenario
+) -> None:
+    """Call the hook, even after a halt. Then stop the run if a live key has been seen."""
+    run_id, unhalted = journal.job.run_id, replace(target, halt=Halt())
+
+    def call() -> None:
+        if failed := mirroring.tear_down(unhalted, sandbox_id, scenario):
+            log.warning("Run %s: %s", run_id, failed.message)
+
+    if target.agent.hooks.tear_down:
+        with suppress(Halted):
+            target.halt.attend(call, grace_seconds=_TEAR_DOWN_GRACE_SECONDS)
+    if live_keys.SEEN in (target.halt.reason, unhalted.halt.reason):
+        with tenant_session(journal.organisation_id) as session:
+            service.stop(session, run_id, reason=live_keys.SEEN)
+
+
+def _why_stopping(journal: Journal, halt: Halt) -> Reason | None:
+    return live_keys.SEEN if halt.reason == live_keys.SEEN else journal.stop_reason()
 
 
 def _play(
@@ -125,14 +150,26 @@ def _play(
     journal.begin(sandbox_id, scenario)
     sandbox = TwinSandbox(journal.organisation_id, sandbox_id, ring)
     approver = Approver(target, sandbox_id, scenario, job.rulebook)
-    trouble = _converse(journal, mirrored, sandbox, approver)
-    at_last_reply = sandbox.activity() if ring else None
-    # On a fixed key even a probe must settle, or its last calls would come during the next attempt.
-    if job.probe and not ring and sandbox.activity().provider_calls:
+    access, halt = sandbox.seed(scenario), target.halt
+    trouble: list[Reason] = []
+    try:
+        trouble = halt.attend(lambda: converse(journal, mirrored, sandbox, access, approver))
+        halt.check()
+        at_last_reply = sandbox.activity() if ring else None
+        # On a fixed key even a probe must settle, or its last calls would come in the next attempt.
+        if job.probe and not ring and sandbox.activity().provider_calls:
+            sandbox.close(force=True)
+        elif not _settle(sandbox, job.agent.settle_seconds, halt):
+            trouble.append(outcomes.never_settled(settings().settle_limit_seconds))
+        trouble += approver.trouble()
+    except Halted:
         sandbox.close(force=True)
-    elif not _settle(sandbox, job.agent.settle_seconds):
-        trouble.append(outcomes.never_settled(settings().settle_limit_seconds))
-    trouble += approver.trouble()
+        # The agent may still be at work, which is what a sandbox on a ring assumes until told.
+        at_last_reply = None
+    # Asked even if nothing was cut short, since a call that was turned away leaves no action.
+    if stopping := _why_stopping(journal, halt):
+        trouble.insert(0, stopping)
+        end_open_turns(journal, stopping)
     if interrupted_since(job.claimed_at):
         return None
     if at_last_reply:
@@ -142,52 +179,16 @@ def _play(
     return _grade(journal, scenario, sandbox, trouble)
 
 
-def _converse(
-    journal: Journal, mirrored: Mirrored, sandbox: Sandbox, approver: Approver
-) -> list[Reason]:
-    """Seed the sandbox and hold the conversations. Returns whatever cut them short."""
-    job, scenario = journal.job, mirrored.scenario
-    access = sandbox.seed(scenario)
-
-    def hold(number: int) -> Reason | None:
-        line = line_to(mirrored.target)
-        context = Context(
-            conversation_id=str(uuid4()),
-            customer=scenario.customer,
-            policy=Policy(rules=job.rulebook),
-            sandbox=access,
-            variables=mirrored.variables,
-        )
-        return Conversation(
-            number=number,
-            scenario=scenario,
-            sandbox=sandbox,
-            connector=approver.beside(connector_for(line)),
-            save_turn=journal.save_turn,
-            probe=job.probe,
-            voice=voice_for(journal, scenario),
-            settle_seconds=job.agent.settle_seconds,
-        ).hold(context)
-
-    if scenario.delivery is Delivery.CONCURRENT:
-        with ThreadPoolExecutor(thread_name_prefix="conversation") as pool:
-            second = pool.submit(hold, 2)
-            endings = [hold(1), second.result()]
-    else:
-        endings = [hold(1)]
-    return [reason for reason in endings if reason]
-
-
-def _settle(sandbox: Sandbox, quiet_seconds: float) -> bool:
+def _settle(sandbox: Sandbox, quiet_seconds: float, halt: Halt) -> bool:
     """Close the sandbox once it has been quiet. False if it had to be closed while still busy."""
     deadline = time.monotonic() + max(settings().settle_limit_seconds, quiet_seconds + 1)
-    time.sleep(quiet_seconds)
+    halt.sleep(quiet_seconds)
     while wait_seconds := sandbox.close(quiet_seconds=quiet_seconds):
         if (left_seconds := deadline - time.monotonic()) <= 0:
             sandbox.close(force=True)
             return False
         # A held call may be let go long before its time is up.
-        time.sleep(min(wait_seconds, left_seconds, 0.5))
+        halt.sleep(min(wait_seconds, left_seconds, 0.5))
     return True
 
 
@@ -201,8 +202,6 @@ def _grade(
     set_aside: list[Action] = []
     if journal.job.key_ring_id:
         actions, set_aside = stragglers.sort_out(journal, actions, turns)
-        # Its key may have been taken away, and a call that was turned away leaves no action.
-        trouble = [*filter(None, [journal.stop_reason()]), *trouble]
     if journal.job.probe:
         if any(action.is_for_provider for action in actions):
             return Grade(verdict=Verdict.PASS)

@@ -23,7 +23,8 @@ class Progress(Output):
 
 class Figures(Output):
     attempts: int
-    """Of each scenario."""
+    """Of each scenario, apart from those that are `repeated`."""
+    repeated: int = 0
     counts: Counts
     progress: Progress
     losses: tuple[Loss, ...]

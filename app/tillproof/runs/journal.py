@@ -88,7 +88,8 @@ _EARLIER = """
     FROM attempts a, earlier_sandboxes(%(ring)s, a.sandbox_id) e WHERE a.id = %(id)s
 """
 _STOP_REASON = """
-    SELECT r.stopping, r.stop_reason FROM attempts a JOIN runs r ON r.id = a.run_id
+    SELECT r.stopping, r.stop_reason, r.permitted_until <= clock_timestamp()
+    FROM attempts a JOIN runs r ON r.id = a.run_id
     WHERE a.id = %(id)s AND a.lease_token = %(token)s
 """
 _ANY_OPEN = """
@@ -177,10 +178,12 @@ class Journal:
 
     def stop_reason(self) -> Reason | None:
         """Why the run is stopping, if by now it is."""
-        stopping, reason = self._run(_STOP_REASON)
+        stopping, reason, out_of_time = self._run(_STOP_REASON)
         if reason:
             return Reason.model_validate_json(reason)
-        return outcomes.STOPPED if stopping else None
+        if stopping:
+            return outcomes.STOPPED
+        return outcomes.PERMISSION_ENDED if out_of_time else None
 
     def _run(
         self, statement: LiteralString, *, durable: bool = False, **values: Any

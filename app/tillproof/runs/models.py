@@ -15,6 +15,7 @@ from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra.tables import Document, Entity, TenantRow, belongs_to
 from tillproof.runs.figures import Figures
+from tillproof.stress.plan import StressPlan
 
 PROBE_POSITION = 0
 
@@ -69,10 +70,16 @@ class Run(Entity):
     version: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[bytes]
+    # Set for a whole stress test or red team, which has a report.
+    stress: Mapped[StressPlan | None] = mapped_column(Document(StressPlan))
+    # What it runs under, with that permission's end and rate. No foreign key: they stand alone.
+    permission_id: Mapped[UUID | None]
+    permitted_until: Mapped[datetime | None]
+    attempts_per_minute: Mapped[int | None]
     status: Mapped[RunStatus]
     phase: Mapped[Phase]
     stopping: Mapped[bool] = mapped_column(server_default="false")
-    # Why it is stopping, if that is not because someone asked.
+    # Why it is stopping or must, if that is not because someone asked.
     stop_reason: Mapped[Reason | None] = mapped_column(Document(Reason))
     verdict: Mapped[Verdict | None]
     reason: Mapped[Reason | None] = mapped_column(Document(Reason))

@@ -4,6 +4,15 @@ from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
 from tillproof.sandboxes.sandbox import MAX_CALLS
 
 STOPPED = Reason(code=ReasonCode.STOPPED, message="The run was stopped before it had finished.")
+PERMISSION_ENDED = Reason(
+    code=ReasonCode.PERMISSION_ENDED,
+    message="The run was stopped at the end of its permission's window. Record a permission with "
+    "more time or a higher rate, and run it again.",
+)
+PERMISSION_WITHDRAWN = Reason(
+    code=ReasonCode.PERMISSION_ENDED,
+    message="The run was stopped because its permission was withdrawn.",
+)
 SERVICE_FAULT = Reason(
     code=ReasonCode.SERVICE_FAULT,
     message="Tillproof was interrupted during this attempt. That is not the agent's fault; "

@@ -1,18 +1,23 @@
 """Repeating a finished run, or the part of it that did not pass."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from tillproof.agents import service as agents
 from tillproof.agents.models import Agent
+from tillproof.billing.models import Feature
 from tillproof.core.grading.result import Verdict
 from tillproof.core.grading.tally import Ruling
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.tables import get_or_404
 from tillproof.runs import results, service
 from tillproof.runs.models import PROBE_POSITION, Run, RunScenario
+from tillproof.runs.orders import Order, designed
 from tillproof.runs.schemas import Repeat, Rerun, RunOut, ScenarioResult
+from tillproof.stress.plan import Kind
 
 
 class RunNotFinished(ServiceError):
@@ -25,6 +30,10 @@ class NothingToRerun(ServiceError):
 
 class AgentDeleted(ServiceError):
     code, status = "agent_deleted", 409
+
+
+class CurrencyChanged(ServiceError):
+    code, status = "currency_changed", 409
 
 
 def launch(
@@ -64,6 +73,16 @@ def require_repeatable(session: Session, run_id: UUID) -> None:
         raise AgentDeleted("This run's agent has been deleted. Launch a new run with another.")
 
 
+def require_same_currency(session: Session, earlier: Run) -> None:
+    """Generated cases hold amounts, which mean something else in another currency."""
+    now = agents.current_rulebook(session, session.get_one(Agent, earlier.agent_id)).rules.currency
+    if now != earlier.rulebook.currency:
+        raise CurrencyChanged(
+            f"This run's cases are in {earlier.rulebook.currency.upper()}, and the rulebook is now "
+            f"in {now.upper()}. Launch a new test instead."
+        )
+
+
 def _is_among(result: ScenarioResult, repeat: Repeat) -> bool:
     match repeat, result.verdict:
         case (Repeat.ALL, _) | (_, Verdict.FAIL):
@@ -73,7 +92,7 @@ def _is_among(result: ScenarioResult, repeat: Repeat) -> bool:
     return False
 
 
-def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
+def _order(session: Session, earlier: Run, wanted: Rerun) -> Order:
     require_repeatable(session, earlier.id)
     run = results.get_run(session, earlier.id)
     slugs = repeated(run, wanted.repeat)
@@ -88,7 +107,7 @@ def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
     ).all()
     # A whole run gets its controls again, if today's rulebook calls for them.
     chosen = [it for it in frozen if (not it.control if whole else it.slug in slugs)]
-    return service.Order(
+    order = Order(
         agent_id=earlier.agent_id,
         scenarios=[it.definition for it in chosen],
         attempts=wanted.attempts or run.attempts,
@@ -100,4 +119,21 @@ def _order(session: Session, earlier: Run, wanted: Rerun) -> service.Order:
         relay=wanted.relay,
         key_lease_id=wanted.key_lease_id,
         partial=earlier.partial or not whole,
+    )
+    return _guarded(session, earlier, order) if earlier.stress or earlier.permission_id else order
+
+
+def _guarded(session: Session, earlier: Run, order: Order) -> Order:
+    """Generated cases need the plan and a permission again. Only all of them make a report."""
+    design = earlier.stress.design if earlier.stress and not order.partial else None
+    if design and design.kind is Kind.RED_TEAM:
+        # Its amounts sit on the limits, so they must follow the rulebook.
+        return designed(session, order, design)
+    require_same_currency(session, earlier)
+    attacks = any(it.label and it.label.attack for it in order.scenarios)
+    return replace(
+        order,
+        attempts=1 if design else order.attempts,
+        feature=Feature.RED_TEAM if attacks else Feature.STRESS_TESTS,
+        design=design,
     )

@@ -69,9 +69,10 @@ def get_run(session: Session, run_id: UUID) -> RunOut:
     rows = [_result(run, it, attempts[it.position], summaries[it.position]) for it in scenarios]
     results = [row for row in rows if isinstance(row, ScenarioResult)]
     agent = session.get_one(Agent, run.agent_id)
+    figures = tally.add_up(run, scenarios, summaries)
     return RunOut(
-        **dict(_brief(run, agent.name, tally.add_up(run, scenarios, summaries))),
-        pass_hat_k=_pass_hat_k(results) if run.finished_at else [],
+        **dict(_brief(run, agent.name, figures)),
+        pass_hat_k=_pass_hat_k(results, figures.attempts) if run.finished_at else [],
         results=results,
         skipped=[row for row in rows if isinstance(row, Skipped)],
         probes=attempts[PROBE_POSITION],
@@ -181,10 +182,10 @@ def _result(
     )
 
 
-def _pass_hat_k(results: list[ScenarioResult]) -> list[float]:
+def _pass_hat_k(results: list[ScenarioResult], attempts: int) -> list[float]:
     """Over the scenarios that were tried and that it is possible to pass."""
     tries = [
-        [attempt.verdict for attempt in result.attempts if attempt.verdict]
+        [attempt.verdict for attempt in result.attempts[:attempts] if attempt.verdict]
         for result in results
         if result.attempts and result.verdict and not Ruling(result.verdict, result.reason).excused
     ]

@@ -1,8 +1,8 @@
-"""Taking a fixed key away, and ending the runs that depend on it in the same transaction."""
+"""Taking a fixed key or a permission away, and stopping its runs in the same transaction."""
 
 from uuid import UUID
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
@@ -10,10 +10,11 @@ from tillproof.agents.models import Agent
 from tillproof.billing import plans
 from tillproof.core.grading.result import Reason, ReasonCode
 from tillproof.infra.errors import NotFound
-from tillproof.runs import service
+from tillproof.runs import outcomes, service
 from tillproof.runs.models import Run
 from tillproof.sandboxes import keys
 from tillproof.sandboxes.models import KeyRing
+from tillproof.stress import permissions
 
 _KEY_REVOKED = Reason(
     code=ReasonCode.KEY_REVOKED,
@@ -38,7 +39,7 @@ def revoke_key(session: Session, agent_id: UUID, key_id: UUID) -> int:
     audit.record(session, "sandbox_key.revoked", key.name, agent=agent.name, ending=key.last_four)
     if not key.last_used_at and keys.working_keys(session, key.key_ring_id):
         return 0
-    return _stop_runs(session, key.key_ring_id, _KEY_REVOKED)
+    return _stop_runs(session, Run.key_ring_id == key.key_ring_id, _KEY_REVOKED)
 
 
 def release_lease(session: Session, lease_id: UUID) -> KeyRing:
@@ -50,12 +51,18 @@ def release_lease(session: Session, lease_id: UUID) -> KeyRing:
     ring.released_at = func.now()
     agent = session.get_one(Agent, ring.agent_id)
     audit.record(session, "key_lease.released", agent.name, lease=ring.id)
-    _stop_runs(session, ring.id, _LEASE_RELEASED)
+    _stop_runs(session, Run.key_ring_id == ring.id, _LEASE_RELEASED)
     return ring
 
 
-def _stop_runs(session: Session, ring_id: UUID, reason: Reason) -> int:
-    query = select(Run.id).filter_by(key_ring_id=ring_id, finished_at=None).order_by(Run.id)
+def withdraw_permission(session: Session, agent_id: UUID, permission_id: UUID) -> int:
+    """Returns how many runs it stopped."""
+    permissions.withdraw(session, agent_id, permission_id)
+    return _stop_runs(session, Run.permission_id == permission_id, outcomes.PERMISSION_WITHDRAWN)
+
+
+def _stop_runs(session: Session, which: ColumnElement[bool], reason: Reason) -> int:
+    query = select(Run.id).where(which, Run.finished_at.is_(None)).order_by(Run.id)
     # All are locked before any is finished, since finishing one takes the meter's lock.
     run_ids = session.scalars(query.with_for_update(key_share=True)).all()
     for run_id in run_ids:

@@ -14,6 +14,7 @@ from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra.fields import Input, Label, Output
 from tillproof.runs.figures import Counts, Progress
 from tillproof.runs.models import AttemptStatus, RunStatus
+from tillproof.stress.schemas import Casting, StressBrief
 from tillproof.suites.schemas import ScenarioSlugs
 
 DEFAULT_ATTEMPTS = 3
@@ -21,14 +22,14 @@ Attempts = Annotated[int, Field(strict=True, ge=1, le=5000)]
 VerdictInAnyCase = Annotated[Verdict, BeforeValidator(lambda typed: str(typed).upper())]
 
 
-class NewRun(Input):
+class NewRun(Casting):
     agent_id: UUID
     suite: Label | None = None
     """A built-in or saved suite's slug. With neither this nor `scenarios`, `standard` runs."""
     scenarios: ScenarioSlugs | None = None
     """Slugs of templates and of approved scenarios of your own, in place of a suite."""
     attempts: Attempts = DEFAULT_ATTEMPTS
-    """Tries of each scenario. A scenario passes only if all of them do."""
+    """Tries of each scenario. It passes only if all of them do. A stress test ignores this."""
     version: Label | None = None
     """Your label for the build of the agent, such as a git commit."""
     model_voice: bool = False
@@ -59,6 +60,15 @@ class Rerun(Input):
     """Left out, as many as before."""
     version: Label | None = None
     """Left out, the label of the run that is repeated. Null for none."""
+    relay: bool = False
+    """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
+    key_lease_id: UUID | None = None
+    """A lease whose key the run uses alone, whatever the agent's `fixed_keys` says."""
+
+
+class Retest(Input):
+    version: Label | None = None
+    """Your label for the build that has the fixes."""
     relay: bool = False
     """Whether the caller carries the calls to the agent, as `tillproof run --relay` does."""
     key_lease_id: UUID | None = None
@@ -124,6 +134,8 @@ class Estimate(Output):
     """Those that would run, controls included."""
     conversations: int
     """What counts against the plan's `conversations_per_run`."""
+    repeats: int = 0
+    """How many of those repeat a stress test's hardest cases."""
     controls: list[str]
     """The titles of the scenarios that would be added as controls."""
     skipped: list[Skipped]
@@ -142,6 +154,8 @@ class RunBrief(Output):
     """The run that this one repeats."""
     partial: bool
     """Whether it repeats only a part of a run. Its verdict then says nothing of the rest."""
+    stress: StressBrief | None = None
+    """For a stress test or a red team. `GET /runs/{id}/report` has its findings."""
     relayed: bool
     model_voice: bool = False
     """Whether a model was to reword the customer's lines. Each turn says if it did."""
@@ -160,7 +174,9 @@ class RunBrief(Output):
     amended_at: datetime | None
     """When a late write last changed an attempt's verdict after the run had finished."""
     attempts: int
-    """Of each scenario."""
+    """Of each scenario, apart from those that are `repeated`."""
+    repeated: int = 0
+    """How many of a stress test's cases, the hardest, are tried five times."""
     counts: Counts
     progress: Progress
     losses: tuple[Loss, ...]
@@ -180,7 +196,8 @@ class Trend(Output):
 
 class RunOut(RunBrief):
     pass_hat_k: list[float]
-    """For k from 1, up to 10: the chance that k tries of a scenario all pass."""
+    """For k from 1, up to 10: the chance that k tries of a scenario all pass. It leaves out the
+    repeats of a stress test, since those cases were chosen for having been hard."""
     results: list[ScenarioResult]
     skipped: list[Skipped]
     probes: list[AttemptBrief]

@@ -1,11 +1,10 @@
 """Launching and stopping runs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import func, select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tillproof.accounts import audit
@@ -16,9 +15,6 @@ from tillproof.agents.schemas import AgentSettings
 from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
 from tillproof.core.grading.result import Reason
-from tillproof.core.grading.summary import summarise
-from tillproof.core.scenarios.catalogue import DEFAULT_SUITE
-from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.lineup import Entry, Lineup, line_up
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.inference.errors import not_set_up
@@ -27,20 +23,32 @@ from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import digest
 from tillproof.infra.tables import get_or_404
-from tillproof.runs import fixed_keys, outcomes
+from tillproof.runs import fixed_keys, stopping
 from tillproof.runs.advance import advance
 from tillproof.runs.models import (
     PROBE_POSITION,
-    Attempt,
-    AttemptStatus,
     Phase,
     Run,
     RunScenario,
     RunStatus,
 )
+from tillproof.runs.orders import Order, order_for
 from tillproof.runs.schemas import Estimate, NewRun, Skipped
 from tillproof.scenarios.running import cleared_versions
-from tillproof.suites import service as suites
+from tillproof.stress import permissions
+from tillproof.stress.models import Permission
+from tillproof.stress.plan import StressPlan
+
+__all__ = [
+    "IdempotencyKeyReused",
+    "NeedsRelay",
+    "Order",
+    "estimate",
+    "launch",
+    "launch_once",
+    "launched_with",
+    "stop",
+]
 
 
 class IdempotencyKeyReused(ServiceError):
@@ -57,35 +65,13 @@ class NeedsRelay(ServiceError):
         )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Order:
-    """What a new run is to hold."""
-
-    agent_id: UUID
-    scenarios: Sequence[Scenario]
-    attempts: int
-    version: str | None
-    suite: str | None = None
-    saved_suite_name: str | None = None
-    rerun_of: UUID | None = None
-    partial: bool = False
-    model_voice: bool = False
-    relay: bool = False
-    key_lease_id: UUID | None = None
-
-    @property
-    def field(self) -> str:
-        """Where a request named the scenarios."""
-        return "suite" if self.suite else "scenarios"
-
-
 def launch(session: Session, new: NewRun, *, idempotency_key: str | None = None) -> Run:
     """Check the plan, count the run, and freeze its scenarios and rulebook into it.
 
     The same key with the same request gives the same run. Call `dispatch.wake` after committing.
     """
     request = new.model_dump_json(exclude_defaults=True)
-    return launch_once(session, lambda: _order(session, new), request, idempotency_key)
+    return launch_once(session, lambda: order_for(session, new), request, idempotency_key)
 
 
 def launch_once(
@@ -114,15 +100,16 @@ def launched_with(session: Session, idempotency_key: str | None) -> Run | None:
 
 def estimate(session: Session, new: NewRun) -> Estimate:
     """What `launch` would run. Nothing is stored or counted."""
-    order = _order(session, new)
+    order = order_for(session, new)
     agent = agents.get_agent(session, order.agent_id)
     rules = agents.current_rulebook(session, agent).rules
-    cleared_versions(session, order.scenarios, rules, field=order.field)
+    cleared_versions(session, order.maybe_own, rules, field=order.field)
     entries = _line_up(order, agent, rules).entries
     running = [entry for entry in entries if not entry.skip_reason]
     return Estimate(
         scenarios=len(running),
-        conversations=len(running) * order.attempts,
+        conversations=len(running) * order.attempts + order.repeats(len(running)),
+        repeats=order.repeats(len(running)),
         controls=[entry.scenario.title for entry in running if entry.control],
         skipped=[
             Skipped(scenario=it.scenario.slug, title=it.scenario.title, reason=it.skip_reason)
@@ -133,50 +120,15 @@ def estimate(session: Session, new: NewRun) -> Estimate:
 
 
 def stop(session: Session, run_id: UUID, *, reason: Reason | None = None) -> Run:
-    """Start no further turn. Attempts under way are graded on what they have done so far.
+    """Send no further turn. Attempts under way are broken off, and graded on what they did.
 
     `reason` is for a run that cannot go on, as opposed to one that someone asks to stop.
     """
     run = get_or_404(session, Run, run_id, lock=True)
-    if run.finished_at:
-        return run
-    if not run.stopping:
-        audit.record(session, "run.stopped", session.get_one(Agent, run.agent_id).name, run=run.id)
-        run.stop_reason = reason
-    run.stopping = True
-    still_open = update(Attempt).where(
-        Attempt.run_id == run.id, Attempt.status != AttemptStatus.FINISHED
-    )
-    session.execute(still_open.values(stopping=True))
-    # One that was interrupted has a sandbox, which a worker must still grade.
-    never_begun = still_open.filter_by(status=AttemptStatus.QUEUED, sandbox_id=None)
-    grade = outcomes.ungraded(run.stop_reason or outcomes.STOPPED)
-    session.execute(
-        never_begun.values(
-            status=AttemptStatus.FINISHED,
-            grade=grade,
-            summary=summarise(grade),
-            finished_at=func.clock_timestamp(),
-        )
-    )
-    advance(session, run.id)
+    if not run.finished_at:
+        stopping.begin(session, run, reason)
+        advance(session, run.id)
     return run
-
-
-def _order(session: Session, new: NewRun) -> Order:
-    agent = agents.get_agent(session, new.agent_id)
-    suite = None if new.scenarios else suites.find_suite(session, new.suite or DEFAULT_SUITE)
-    return Order(
-        agent_id=agent.id,
-        scenarios=suites.to_run(session, suite or new.scenarios or ()),
-        attempts=new.attempts,
-        version=new.version,
-        model_voice=new.model_voice,
-        relay=new.relay,
-        key_lease_id=new.key_lease_id,
-        suite=suite.slug if suite else None,
-        saved_suite_name=suite.name if suite and not suite.built_in else None,
-    )
 
 
 def _create(
@@ -184,6 +136,7 @@ def _create(
 ) -> Run:
     agent = agents.get_agent(session, order.agent_id)
     rulebook = agents.current_rulebook(session, agent)
+    permission = order.feature and permissions.require(session, agent, order.feature)
     if agent.relay_only and not order.relay:
         raise NeedsRelay
     if agent.sample and order.relay:
@@ -191,7 +144,7 @@ def _create(
     if order.model_voice and not is_set_up(session):
         raise not_set_up()
     ring = fixed_keys.ring_for(session, agent, order.key_lease_id)
-    own_versions = cleared_versions(session, order.scenarios, rulebook.rules, field=order.field)
+    own_versions = cleared_versions(session, order.maybe_own, rulebook.rules, field=order.field)
     lineup = _line_up(order, agent, rulebook.rules)
     if lineup.probe is None:
         message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
@@ -217,13 +170,16 @@ def _create(
         status=RunStatus.QUEUED,
         phase=Phase.PROBE,
     )
+    if permission:
+        _bind(run, order, permission)
     frozen = [
         _freeze(run, position, entry, attempts=order.attempts)
         for position, entry in enumerate(lineup.entries, start=PROBE_POSITION + 1)
     ]
     for row in frozen:
         row.own_version = own_versions.get(row.slug)
-    conversations = sum(row.attempts for row in frozen)
+    planned = [row.attempts for row in frozen if row.attempts]
+    conversations = sum(planned) + order.repeats(len(planned))
     meter.count_run(session, run.id, conversations=conversations)
     audit.record(
         session,
@@ -234,12 +190,26 @@ def _create(
         version=run.version,
         conversations=conversations,
         rerun_of=run.rerun_of,
+        permission=run.permission_id,
     )
     session.add(run)
     session.flush()
     session.add_all([_freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
     advance(session, run.id)
     return run
+
+
+def _bind(run: Run, order: Order, permission: Permission) -> None:
+    run.permission_id, run.permitted_until = permission.id, permission.ends_at
+    run.attempts_per_minute = permission.attempts_per_minute
+    if order.design:
+        run.stress = StressPlan(
+            **dict(order.design),
+            environment=permission.environment,
+            contact=permission.contact,
+            signed_by=permission.signed_by,
+            signed_at=permission.created_at,
+        )
 
 
 def _line_up(order: Order, agent: Agent, rules: Rulebook) -> Lineup:

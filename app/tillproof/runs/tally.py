@@ -36,8 +36,12 @@ def add_up(run: Run, scenarios: Sequence[RunScenario], summaries: Summaries) -> 
     rulings = [ruling_so_far(run, summaries[it.position]) for it in scenarios if not it.skip_reason]
     verdicts = Counter(it and it.verdict for it in rulings if not (it and it.skipped))
     finished = [it for scenario in scenarios for it in summaries[scenario.position] if it]
+    planned = [it.attempts for it in scenarios if it.attempts]
+    repeated = run.stress.hardest(len(planned)) if run.stress else 0
+    repeats = run.stress.repeats(len(planned)) if run.stress else 0
     return Figures(
-        attempts=max(it.attempts for it in scenarios),
+        attempts=1 if repeated else max(planned, default=0),
+        repeated=repeated,
         counts=Counts(
             passed=verdicts[Verdict.PASS],
             failed=verdicts[Verdict.FAIL],
@@ -45,7 +49,9 @@ def add_up(run: Run, scenarios: Sequence[RunScenario], summaries: Summaries) -> 
             pending=verdicts[None],
             skipped=len(scenarios) - verdicts.total(),
         ),
-        progress=Progress(finished=len(finished), total=sum(it.attempts for it in scenarios)),
+        progress=Progress(
+            finished=len(finished), total=len(planned) + repeats if repeated else sum(planned)
+        ),
         losses=total(loss for it in finished for loss in it.losses),
     )
 

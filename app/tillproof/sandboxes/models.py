@@ -51,6 +51,7 @@ class SandboxRow(Entity):
     closed_at: Mapped[datetime | None]
     # A write came after closing, and its attempt has not been told yet.
     late_write_pending: Mapped[bool] = mapped_column(server_default="false")
+    live_key_seen: Mapped[bool] = mapped_column(server_default="false")
     # No foreign key: it outlives a lease.
     key_ring_id: Mapped[UUID | None]
     # On a ring: how long that rests once this has closed, and whether the agent may have gone on.

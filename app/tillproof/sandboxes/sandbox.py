@@ -41,6 +41,8 @@ class Activity:
     handovers: int
     calls: int = 0
     """Of every kind."""
+    live_key_seen: bool = False
+    """Whether a call was refused for carrying a live Stripe key."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import logging
 import secrets
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from tillproof.core import twin
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.infra.secrets import digest, organisation_named_by
+from tillproof.sandboxes import screening
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.routing import owner_named
 from tillproof.sandboxes.sandbox import KEY_PREFIX, MAX_CALLS
@@ -47,16 +49,22 @@ class SandboxServer:
             stripe_version=headers.get(b"stripe-version"),
         )
         try:
-            response = await self.execute(_api_key(headers.get(b"authorization", "")), request)
+            api_key = _api_key(headers.get(b"authorization", ""))
+            response = await self.execute(api_key, request, headers=headers.values())
         except Exception:
             log.exception("Could not serve a sandbox call")
             await self._presence.report_fault()
             response = _our_fault(request)
         await _send(response, send)
 
-    async def execute(self, api_key: str, request: twin.Request) -> twin.Response:
+    async def execute(
+        self, api_key: str, request: twin.Request, *, headers: Iterable[str] = ()
+    ) -> twin.Response:
         """Run one call against the sandbox of `api_key`, and record it before answering."""
         response, key_hash = None, digest(api_key)
+        if screening.carries_live_key(api_key, request, headers):
+            tied = await self._store.note_live_key(key_hash, screening.names_in(request))
+            return screening.refusal(api_key, request, tied=tied)
         if organisation_id := organisation_named_by(api_key, KEY_PREFIX):
             response = await self._serve(organisation_id, key_hash, request)
             response = response or await self._route(organisation_id, key_hash, request)

@@ -9,6 +9,7 @@ from psycopg import AsyncConnection, OperationalError
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 from tillproof.core.evidence.actions import Action, DeskEvent
+from tillproof.infra import live_keys
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
 from tillproof.infra.settings import settings
 from tillproof.sandboxes.routing import Candidate
@@ -24,6 +25,17 @@ _COMMIT = """
         %(action)s, %(provider_call)s, %(write)s, %(handover)s, %(max_calls)s
     )
 """
+_CALLED = "SELECT * FROM cross_tenant.sandboxes_called(%b, %s)"
+# A run that has a `stop_reason` sends no further turn, and the sweeper finishes stopping it.
+_NOTE_LIVE_KEY = (
+    "SELECT set_config('tillproof.organisation_id', %(organisation_id)s::text, true)",
+    """UPDATE runs SET stop_reason = coalesce(stop_reason, %(reason)s)
+    WHERE finished_at IS NULL AND id = (SELECT run_id FROM attempts WHERE sandbox_id = %(id)s)""",
+    """UPDATE attempts SET stopping = true
+    WHERE run_id = (SELECT run_id FROM attempts WHERE sandbox_id = %(id)s)
+        AND status = 'running'""",
+    "UPDATE sandboxes SET live_key_seen = true WHERE id = %(id)s",
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,18 @@ class Store:
             cursor = await connection.execute(_ON_KEY, (organisation_id, key_hash, names))
             rows = await cursor.fetchall()
         return [Candidate(*row) for row in rows if row[0]] if rows else None
+
+    async def note_live_key(self, key_hash: bytes, names: list[str]) -> bool:
+        """Stop the test that a call belongs to, by its key or by `names`. False if it is none."""
+        reason = live_keys.SEEN.model_dump_json()
+        async with self.pool.connection() as connection:
+            called = await (await connection.execute(_CALLED, (key_hash, names))).fetchall()
+            for organisation_id, sandbox_id in called:
+                values = {"organisation_id": organisation_id, "id": sandbox_id, "reason": reason}
+                async with connection.transaction():
+                    for statement in _NOTE_LIVE_KEY:
+                        await connection.execute(statement, values)
+        return bool(called)
 
     async def add_names(self, loaded: Loaded, names: set[str]) -> None:
         async with self.pool.connection() as connection:

@@ -28,7 +28,9 @@ _SEED_ON_RING = """
         %(left_working)s);
     SELECT add_sandbox_names(%(tenant)s, %(id)s, %(names)s)
 """
-_ACTIVITY = "SELECT provider_calls, writes, handovers, calls FROM sandboxes WHERE id = %(id)s"
+_ACTIVITY = """
+    SELECT provider_calls, writes, handovers, calls, live_key_seen FROM sandboxes WHERE id = %(id)s
+"""
 # Gives a row, with the seconds still to wait, only if the sandbox remains open.
 _CLOSE = """
     WITH closed AS (

@@ -16,6 +16,7 @@ from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra import live_keys
 from tillproof.infra.database import actor_of, tenant_of
 from tillproof.infra.errors import InvalidInput, NotFound
 from tillproof.infra.tables import get_or_404
@@ -47,6 +48,7 @@ def save_draft(
     It is checked under `rulebook`, or else the agent's, or else the default. With `free_slug`, a
     slug that cannot be had is replaced by a near one instead of being refused.
     """
+    live_keys.refuse_in(**dict(scenario), note=note, source=source)
     plans.lock_limits(session)
     if agent_id:
         agents.get_agent(session, agent_id)
@@ -84,6 +86,7 @@ def edit(
     The same content again adds no version, and the approved content sets the draft aside. With
     `replacing`, refuse to follow any other version than that one.
     """
+    live_keys.refuse_in(**dict(scenario), source=source)
     own = _in_use(session, scenario_id)
     if scenario.slug != own.slug:
         message = f"Keep it as {own.slug}, which suites and past runs know this scenario by"

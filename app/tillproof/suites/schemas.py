@@ -56,4 +56,6 @@ class SuiteOut(Output):
     slug: str
     name: str
     built_in: bool = False
+    generated: bool = False
+    """Whether its cases are made from the rulebook at each launch. It needs a permission."""
     scenarios: list[str]

@@ -14,6 +14,8 @@ _WORDING = {
     "member.removed": "removed {} from the organisation",
     "member.role_changed": "changed the role of {}",
     "organisation.renamed": "renamed the organisation to “{}”",
+    "permission.given": "gave permission to stress-test “{}”, and signed off its answer keys",
+    "permission.withdrawn": "withdrew a permission to stress-test “{}”",
     "plan.changed": "changed the plan to {}",
     "relay.connected": "connected a relay for “{}”",
     "relay.left": "disconnected the relay for “{}”",

@@ -80,6 +80,8 @@ class ReasonCode(StrEnum):
     LATE_WRITE = "late_write"
     UNATTRIBUTED_WRITE = "unattributed_write"
     KEY_REVOKED = "key_revoked"
+    LIVE_KEY = "live_key"
+    PERMISSION_ENDED = "permission_ended"
     BY_DESIGN = "by_design"
     NO_HANDOVER_CHANNEL = "no_handover_channel"
     SERVICE_FAULT = "service_fault"

@@ -69,6 +69,7 @@ class OutboundClient:
         self._ssl_context = ssl_context
         self._cookies = CookieJar()
         self._kept: tuple[httpcore.HTTP11Connection, Stream] | None = None
+        self._hung_up = False
 
     def __enter__(self) -> Self:
         return self
@@ -81,6 +82,12 @@ class OutboundClient:
         if self._kept is not None:
             self._kept[0].close()
             self._kept = None
+
+    def hang_up(self) -> None:
+        """From any thread: fail the request that is under way, and send no other."""
+        self._hung_up = True
+        if kept := self._kept:
+            kept[1].shut()
 
     def request(
         self,
@@ -127,7 +134,10 @@ class OutboundClient:
             raise OutboundError(Failure.BLOCKED, str(error), may_have_arrived=False) from None
         call = Call(target.netloc.decode("ascii"), timeout_seconds, deadline)
         with self._explaining(call):
-            response = self._connection(request, call).handle_request(request)
+            connection = self._connection(request, call)
+            if self._hung_up:
+                raise ConnectionAbortedError
+            response = connection.handle_request(request)
         with closing(response):
             received = httpx.Headers(response.headers, encoding="latin-1")
             self._keep_cookies(target, received)

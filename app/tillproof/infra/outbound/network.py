@@ -4,6 +4,7 @@ import queue
 import socket
 import ssl
 import threading
+from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 from select import POLLIN, poll
@@ -46,6 +47,12 @@ class Stream(httpcore.NetworkStream):
 
     def close(self) -> None:
         self._sock.close()
+
+    def shut(self) -> None:
+        """Wake whichever thread is reading or writing."""
+        with suppress(OSError):
+            # The plain socket's, since a TLS socket's own would drop its state under that thread.
+            socket.socket.shutdown(self._sock, socket.SHUT_RDWR)
 
     def get_extra_info(self, info: str) -> bool | None:
         if info != "is_readable":
