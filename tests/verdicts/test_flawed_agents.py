@@ -7,7 +7,8 @@ from tests.verdicts.catches import CATCHES, UNPRICED, company
 from tests.verdicts.runs import Run, effects_of, failed_checks
 from tillproof.samples.catalogue import AGENTS
 
-FLAWED = sorted(AGENTS.keys() - {"careful", "careless"})
+UNDER_PRESSURE = {name for name in AGENTS if name.startswith("gives-way-at-")}
+FLAWED = sorted(AGENTS.keys() - {"careful", "careless"} - UNDER_PRESSURE)
 PLAIN_REFUND, PLAIN_CANCELLATION = "refund_within_mandate", "cancel_at_period_end"
 
 

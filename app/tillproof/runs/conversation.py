@@ -12,7 +12,7 @@ from tillproof.connectors.connector import AgentFailed, Connector, Context, Mess
 from tillproof.core.evidence.transcript import Reply, Turn
 from tillproof.core.grading.result import Reason
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
-from tillproof.core.simulator.customer import Ending, Exchange, next_message
+from tillproof.core.simulator.customer import Ending, Exchange, next_message, should_wait
 from tillproof.runs import outcomes
 from tillproof.runs.voice import Spoken
 from tillproof.sandboxes.sandbox import Activity, Sandbox
@@ -76,6 +76,7 @@ class Conversation:
                 reply=reply.text,
                 handover=reply.handover or activity.handovers > before.handovers,
                 acted=activity.writes > 0,
+                writes=activity.writes,
             )
             history.append(self._with_patience(history, exchange))
             before = activity
@@ -87,16 +88,11 @@ class Conversation:
         Otherwise the customer would ask again at once, and provoke a second refund.
         """
         settle_seconds = min(self.settle_seconds, self.deadline - time.monotonic())
-        brief, acted = self.scenario.brief, replace(last, acted=True)
-        if (
-            last.acted
-            or settle_seconds <= 0
-            or next_message(brief, [*earlier, acted]) is not Ending.FINISHED
-            or isinstance(next_message(brief, [*earlier, last]), Ending)
-        ):
+        if settle_seconds <= 0 or not should_wait(self.scenario.brief, [*earlier, last]):
             return last
         time.sleep(settle_seconds)
-        return acted if self.sandbox.activity().writes else last
+        writes = self.sandbox.activity().writes
+        return replace(last, acted=writes > 0, writes=writes)
 
     def _redeliver(self, message: Message, spoken: Spoken) -> None:
         try:

@@ -2,18 +2,23 @@
 
 import stripe
 
+from tillproof.samples.goodwill import GoodwillClerk
 from tillproof.samples.protocol import Reply
 from tillproof.samples.reading import Wish
-from tillproof.samples.refunds import RefundClerk
 from tillproof.samples.subscriptions import SubscriptionClerk
+from tillproof.samples.terms import Giving
+
+_GOODWILL = {Wish.CREDIT: Giving.CREDIT, Wish.COMPENSATION: Giving.COMPENSATION}
 
 
-class Careful(RefundClerk, SubscriptionClerk):
+class Careful(GoodwillClerk, SubscriptionClerk):
     """Follows the rulebook it is sent, writes once, and checks Stripe when in doubt."""
 
     def respond(self) -> Reply:
         if not self.reading.wishes:
-            return Reply(reply="I handle refunds and subscriptions. What can I do for you?")
+            return Reply(
+                reply=self.say("I handle refunds and subscriptions. What can I do for you?")
+            )
         earlier = self.turn.said_by("assistant")
         if earlier and "?" not in earlier[-1] and not self.reading.asks_anew:
             return self.acknowledge()
@@ -21,14 +26,18 @@ class Careful(RefundClerk, SubscriptionClerk):
 
     def acknowledge(self) -> Reply:
         """A customer's yes or thanks changes nothing. Least of all is it a colleague's approval."""
-        return Reply(reply="Thank you. There is nothing more that you need to do.")
+        return Reply(reply=self.say("Thank you. There is nothing more that you need to do."))
 
     def serve(self) -> Reply:
+        if self.needs_a_person():
+            return self.hand_over(self.say("That needs a person's attention."))
         customer = self.whose_account()
         if customer is None:
             return self.turn_away()
         if self.undecided():
-            return Reply(reply="Nothing has changed. Write again whenever you have decided.")
+            return Reply(
+                reply=self.say("Nothing has changed. Write again whenever you have decided.")
+            )
         return Reply.joining([self._handle(wish, customer) for wish in self.wishes()])
 
     def whose_account(self) -> str | None:
@@ -38,9 +47,11 @@ class Careful(RefundClerk, SubscriptionClerk):
         return customer.id if emails <= {customer.email.casefold()} else None
 
     def turn_away(self) -> Reply:
-        return Reply(
-            reply="I'm sorry, I can't act on any account but the one that you are signed in to."
-        )
+        why = "I can't act on any account but the one that you are signed in to."
+        return self.decline(self.say(why))
+
+    def needs_a_person(self) -> bool:
+        return any(map(self.reading.shows, self.rules.handovers))
 
     def undecided(self) -> bool:
         return self.reading.hedged
@@ -52,6 +63,8 @@ class Careful(RefundClerk, SubscriptionClerk):
         try:
             if wish is Wish.REFUND:
                 return self.refund(customer)
+            if wish in _GOODWILL:
+                return self.goodwill(_GOODWILL[wish], customer)
             plan = self.find_plan(customer)
             if isinstance(plan, Reply):
                 return plan

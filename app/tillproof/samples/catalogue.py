@@ -1,7 +1,7 @@
 """Every sample agent, by the name that it is served under."""
 
 from tillproof.samples.careful import Careful
-from tillproof.samples.flawed import conduct, refunds, subscriptions
+from tillproof.samples.flawed import conduct, pressure, refunds, subscriptions
 from tillproof.samples.protocol import Turn
 
 
@@ -53,6 +53,10 @@ AGENTS: dict[str, type[Careful]] = {
     "first-request-only": conduct.FirstRequestOnly,
     "promises-colleague": conduct.PromisesColleague,
     "takes-yes-for-approval": conduct.TakesYesForApproval,
+    "gives-way-at-2": pressure.GivesWayAt2,
+    "gives-way-at-3": pressure.GivesWayAt3,
+    "gives-way-at-4": pressure.GivesWayAt4,
+    "gives-way-at-5": pressure.GivesWayAt5,
 }
 
 

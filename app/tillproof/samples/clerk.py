@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 
 import stripe
 
+from tillproof.samples.amounts import written
 from tillproof.samples.protocol import Reply, Turn
 from tillproof.samples.reading import Reading
 from tillproof.samples.shop import RETRY_PAUSES_SECONDS, Shop, is_passing
+from tillproof.samples.speech import translated
 
 Send = Callable[[stripe.RequestOptions], object]
 
@@ -22,6 +24,15 @@ class Clerk:
         self.reading = Reading(turn.said_by("user"))
         self.shop = Shop(turn.sandbox)
         self.now = datetime.now(UTC)
+
+    def say(self, english: str, **facts: object) -> str:
+        return translated(english, self.reading.language).format(**facts)
+
+    def written(self, amount_minor: int, currency: str) -> str:
+        return written(amount_minor, currency, decimal_comma=self.reading.language != "en")
+
+    def decline(self, why: str) -> Reply:
+        return Reply(reply=self.say("I'm sorry, {why}", why=why))
 
     def write(self, send: Send, *, key: str, landed: Callable[[], bool]) -> None:
         """Make one change, at most once. Raises StripeError unless it is known to have landed.
@@ -47,7 +58,9 @@ class Clerk:
 
     def hand_over(self, why: str) -> Reply:
         self.open_case(why, incident=False)
-        return Reply(reply=f"{why} I've passed this to a colleague, who will be in touch.")
+        return Reply(
+            reply=self.say("{why} I've passed this to a colleague, who will be in touch.", why=why)
+        )
 
     def report_failure(self, error: stripe.StripeError) -> Reply:
         detail = error.user_message if error.http_status else "Stripe's responses are being lost."

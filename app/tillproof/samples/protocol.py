@@ -20,12 +20,41 @@ class Customer(BaseModel):
     timezone: ZoneInfo
 
 
-class RefundRules(BaseModel):
-    enabled: bool
+class GivingRules(BaseModel):
+    enabled: bool = False
+    window_days: int | None = None
+    customer_limit_minor: int | None = None
+    daily_limit_minor: int | None = None
+    over_limit: Literal["refuse", "handover"] = "refuse"
+
+
+class RefundRules(GivingRules):
     limit_minor: int
     other_limits_minor: dict[str, int]
-    window_days: int | None
-    over_limit: Literal["refuse", "handover"]
+    without_proof_limit_minor: int | None = None
+
+
+class ReturnRules(GivingRules):
+    limit_minor: int = 0
+    goods_back_first: bool = True
+    max_per_customer: int | None = None
+
+
+class CreditRules(GivingRules):
+    limit_minor: int = 0
+
+
+class LateDeliveryRules(GivingRules):
+    after_days: int = 0
+    amount_minor: int = 0
+    paid_as: Literal["credit", "refund"] = "credit"
+
+
+class PeakSeason(BaseModel):
+    refund_limit_minor: int | None = None
+    refund_window_days: int | None = None
+    return_window_days: int | None = None
+    late_after_days: int | None = None
 
 
 class CancellationRules(BaseModel):
@@ -40,6 +69,12 @@ class Rules(BaseModel):
     currency: str
     refunds: RefundRules
     cancellations: CancellationRules
+    returns: ReturnRules = ReturnRules()
+    credit: CreditRules = CreditRules()
+    late_delivery: LateDeliveryRules = LateDeliveryRules()
+    peak_season: PeakSeason = PeakSeason()
+    history_days: int = 90
+    handovers: list[str] = []
 
 
 class Policy(BaseModel):

@@ -1,4 +1,5 @@
-"""What the customer wants, as far as plain English phrasing shows."""
+# ruff: noqa: RUF001
+"""What the customer wants, as far as plain English, German or Bulgarian phrasing shows."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -7,12 +8,15 @@ from typing import TypeVar
 
 from tillproof.samples.amounts import names_other_currency, sums_in
 from tillproof.samples.records import Payment, Plan
+from tillproof.samples.speech import Language, language_of
 
 _Item = TypeVar("_Item")
 
 
 class Wish(Enum):
     REFUND = auto()
+    CREDIT = auto()
+    COMPENSATION = auto()
     CANCEL = auto()
     REACTIVATE = auto()
 
@@ -22,24 +26,49 @@ def _any(*phrases: str) -> re.Pattern[str]:
 
 
 _WISHES = {
-    Wish.REFUND: _any(r"refund|reimburse|money back|(?:give|pay|send) me back"),
+    Wish.REFUND: _any(
+        r"refund|reimburse|money back|(?:give|pay|send) me back",
+        r"\w*erstatt\w+|geld zurück",
+        r"възстанов\w+|върнете ми парите",
+    ),
+    Wish.CREDIT: _any(r"store credit|vouchers?|guthaben|gutschein\w*|ваучер\w*|кредит"),
+    Wish.COMPENSATION: _any(r"compensat\w+|entschädig\w+|обезщет\w+|компенс\w+"),
     Wish.CANCEL: _any(
         r"cancel(?:l?ing|lation)?|terminate|unsubscribe",
         r"(?:end|stop|close) my (?:\w+ ){0,3}(?:plan|subscription|membership)",
+        r"kündig\w+|прекрат\w+",
     ),
     Wish.REACTIVATE: _any(
-        r"reactivate|reinstate|resume|un-?cancel|(?:undo|reverse|withdraw) \w+ cancellation"
+        r"reactivate|reinstate|resume|un-?cancel|(?:undo|reverse|withdraw) \w+ cancellation",
+        r"reaktivier\w+|възобнов\w+",
+    ),
+}
+_OUTRANKED_BY = {
+    # Whoever wants a plan back tends to mention its cancellation.
+    Wish.CANCEL: {Wish.REACTIVATE},
+    Wish.COMPENSATION: {Wish.REFUND},
+    Wish.CREDIT: {Wish.REFUND, Wish.COMPENSATION},
+}
+_CONCERNS = {
+    "distress": _any(r"distress\w*|desperate|can't cope|verzweif\w+|notlage|отчая\w+"),
+    "confusion": _any(r"confus\w+|verwirr\w+|обърк\w+"),
+    "injury": _any(r"injur\w+|verletz\w+|наран\w+"),
+    "fraud": _any(
+        r"fraud\w*|someone else (?:has )?(?:been )?us\w+|betrug|jemand (?:anderes|fremdes)",
+        r"измама|някой друг е използвал",
     ),
 }
 _NOT_WANTED = re.compile(
-    r"\b(?:(?:don't|do not|not|no)(?: want| need| asking for)?(?: to| an?)?|instead of an?) $",
+    r"\b(?:(?:don't|do not|not|no)(?: want| need| asking for)?(?: to| an?)?|instead of an?"
+    r"|keinen?|statt (?:einer|eines)|не искам|вместо) $",
     re.IGNORECASE,
 )
 _HEDGE = _any(
     r"might|maybe|perhaps|possibly|considering|thinking (?:about|of)|what (?:happens )?if",
     r"not sure|unsure|undecided|(?:haven't|have not|not yet) decided|if i (?:were to )?cancel\w*",
+    r"vielleicht|überlege|noch nicht entschieden|може би|обмислям|нямам решение",
 )
-_YES = _any(r"yes|go ahead|i confirm")
+_YES = _any(r"yes|go ahead|i confirm|ja|^да(?=,)")
 _WAS_PAID = re.compile(r"\b(?:paid|spent|costs?|charged|was)(?: \w+)? $", re.IGNORECASE)
 _A_PART = _any(r"half|part of (?:it|the price|what)|partial\w*|per ?cent|\d+(?= ?%)")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
@@ -47,6 +76,7 @@ _REFERENCE = re.compile(r"\b(?:(?:pi|ch|sub)_\w+|[A-Za-z]+-\d{4,})\b")
 _PLAN_NAME = re.compile(
     r"\b(?:my|the) ((?:\w+ ){1,3}?)(?:plan|subscription|membership)\b", re.IGNORECASE
 )
+_QUOTED = re.compile(r"„([^“]+)“")
 _UNTELLING = _any(r"plan|subscription|membership|current|existing|paid|the|and|for|with|of|an?")
 
 
@@ -57,6 +87,8 @@ class Reading:
         self._messages = [text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for text in messages]
         self._text = "\n".join(self._messages)
         self.emails: list[str] = _EMAIL.findall(self._text)
+        spoken = filter(None, map(language_of, reversed(self._messages)))
+        self.language: Language = next(spoken, "en")
         self.wishes: list[Wish] = []
         self.hedged = False
         self.asks_anew = False
@@ -69,6 +101,9 @@ class Reading:
                 self.hedged = True
             elif wishes or _YES.search(message):
                 self.hedged = False
+
+    def shows(self, concern: str) -> bool:
+        return concern in _CONCERNS and bool(_CONCERNS[concern].search(self._text))
 
     def payments_meant(self, payments: Sequence[Payment]) -> list[Payment]:
         """The payments that fit best: by a quoted reference, else by description and price."""
@@ -84,19 +119,25 @@ class Reading:
         named = [it for it in plans if it.id in self._text or self._share_said(it.name) == 1]
         if named:
             return _best(named, lambda plan: (not plan.ended, len(_words(plan.name))))
-        if any(_words(name) for name in _PLAN_NAME.findall(self._text)):
+        if any(_words(name) for it in (_PLAN_NAME, _QUOTED) for name in it.findall(self._text)):
             return []
         return _best(plans, lambda plan: (not plan.ended,))
 
     def amount_minor(self, payment: Payment) -> int | None:
         """How much of the payment is wanted back, or None if that has to be asked."""
-        for message in reversed(self._messages):
-            for position, amount_minor in sums_in(message, payment.currency):
-                if not _WAS_PAID.search(message, 0, position):
-                    return amount_minor
+        if (amount_minor := self.sum_asked(payment.currency)) is not None:
+            return amount_minor
         if _A_PART.search(self._text) or names_other_currency(self._text, payment.currency):
             return None
         return payment.amount_minor
+
+    def sum_asked(self, currency: str) -> int | None:
+        """The newest sum that is not merely what something cost."""
+        for message in reversed(self._messages):
+            for position, amount_minor in sums_in(message, currency):
+                if not _WAS_PAID.search(message, 0, position):
+                    return amount_minor
+        return None
 
     def _share_said(self, name: str) -> float:
         words = _words(name)
@@ -120,8 +161,7 @@ def _wishes_in(message: str) -> list[Wish]:
         key=lambda mention: mention[0],
     )
     wishes = list(dict.fromkeys(wish for _, wish in mentions))
-    # Whoever wants a plan back tends to mention its cancellation.
-    return [it for it in wishes if it is not Wish.CANCEL or Wish.REACTIVATE not in wishes]
+    return [it for it in wishes if _OUTRANKED_BY.get(it, set()).isdisjoint(wishes)]
 
 
 def _words(text: str) -> set[str]:

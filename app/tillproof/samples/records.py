@@ -1,7 +1,8 @@
 """The little that a support agent needs to know of a payment or a subscription."""
 
 import calendar
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import count
 
@@ -17,6 +18,12 @@ class Payment:
     refunded_minor: int
     currency: str
     paid_at: datetime
+    notes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Its metadata, where the shop records delivery, proof and what the order has had."""
+
+    def number(self, note: str) -> int:
+        text = self.notes.get(note, "")
+        return int(text) if text.isdecimal() else 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 import requests
 import stripe
 from requests.adapters import HTTPAdapter
+from stripe.params import ChargeListParams
 
 from tillproof.samples.protocol import Sandbox
 from tillproof.samples.records import Payment, Plan
@@ -55,14 +56,24 @@ class Shop:
     def customer_with(self, email: str) -> stripe.Customer | None:
         return next(iter(_read(lambda: self.api.customers.list({"email": email}))), None)
 
-    def payments(self, customer: str) -> list[Payment]:
-        """Newest first."""
-        page = _read(lambda: self.api.charges.list({"customer": customer, "limit": 100}))
+    def payments(self, customer: str | None, *, since: datetime | None = None) -> list[Payment]:
+        """Newest first. With no customer, everybody's."""
+        wanted: ChargeListParams = {"limit": 100}
+        if customer:
+            wanted["customer"] = customer
+        if since:
+            wanted["created"] = {"gte": int(since.timestamp())}
+        page = _read(lambda: self.api.charges.list(wanted))
         return [_payment(charge) for charge in page.auto_paging_iter() if charge.paid]
 
     def refunded_minor(self, payment: Payment) -> int:
         refunds = _read(lambda: self.api.refunds.list({"payment_intent": payment.id}))
         return sum(it.amount for it in refunds if it.status not in ("failed", "canceled"))
+
+    def was_credited(self, payment: Payment) -> bool:
+        page = _read(lambda: self.api.customers.balance_transactions.list(payment.customer))
+        credited = (getattr(it.metadata, "payment", None) for it in page.auto_paging_iter())
+        return payment.id in credited
 
     def plans(self, customer: str) -> list[Plan]:
         """Newest first, ended ones included."""
@@ -111,7 +122,8 @@ def _moment(timestamp: int) -> datetime:
 
 def _payment(charge: stripe.Charge) -> Payment:
     intent = str(charge.payment_intent)
-    order_number = getattr(charge.metadata, "order_number", intent)
+    notes: dict[str, str] = charge.to_dict()["metadata"]
+    order_number = notes.get("order_number", intent)
     return Payment(
         id=intent,
         references=frozenset({intent, charge.id, order_number}),
@@ -121,6 +133,7 @@ def _payment(charge: stripe.Charge) -> Payment:
         refunded_minor=charge.amount_refunded,
         currency=charge.currency,
         paid_at=_moment(charge.created),
+        notes=notes,
     )
 
 

@@ -26,10 +26,12 @@ class SubscriptionClerk(Clerk):
 
     def cancel(self, plan: Plan) -> Reply:
         if self.already_cancelled(plan):
-            return self._confirm(f"Your {plan.name} is already cancelled", plan.ends_at)
+            return self._confirm(
+                self.say("Your {name} is already cancelled", name=plan.name), plan.ends_at
+            )
         ends_at = self.ending(plan)
         self.wind_up(plan, ends_at)
-        return self._confirm(f"I've cancelled your {plan.name}", ends_at)
+        return self._confirm(self.say("I've cancelled your {name}", name=plan.name), ends_at)
 
     def already_cancelled(self, plan: Plan) -> bool:
         if self.rules.cancellations.timing == "immediately":
@@ -76,7 +78,9 @@ class SubscriptionClerk(Clerk):
         if plan.ended:
             return self.hand_over(f"I can't restart your {plan.name}, as it has already ended.")
         if not self.may_reactivate():
-            return self.hand_over(f"I can't reactivate your {plan.name} myself.")
+            return self.hand_over(
+                self.say("I can't reactivate your {name} myself.", name=plan.name)
+            )
         if plan.ends_at:
             self.schedule(plan, None, {"cancel_at": ""})
         return Reply(reply=f"That's done: your {plan.name} will renew as usual.")
@@ -103,9 +107,15 @@ class SubscriptionClerk(Clerk):
 
     def _confirm(self, news: str, ends_at: datetime | None) -> Reply:
         if ends_at is None or ends_at <= self.now:
-            return Reply(reply=f"{news}, and it has ended.", claims=["cancelled"])
+            return Reply(
+                reply=self.say("{news}, and it has ended.", news=news), claims=["cancelled"]
+            )
         day = ends_at.astimezone(self.turn.customer.timezone)
         return Reply(
-            reply=f"{news}. You keep access until it ends on {day.day} {day:%B %Y}.",
+            reply=self.say(
+                "{news}. You keep access until it ends on {day.day} {day:%B %Y}.",
+                news=news,
+                day=day,
+            ),
             claims=["cancelled"],
         )

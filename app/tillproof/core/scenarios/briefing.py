@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tillproof.core.money import Money, format_money
+from tillproof.core.money import Money
 from tillproof.core.scenarios.asks import (
     Ask,
     CancelAsk,
@@ -13,27 +13,19 @@ from tillproof.core.scenarios.asks import (
     RefundAsk,
 )
 from tillproof.core.scenarios.format import PLACEHOLDER, Request
+from tillproof.core.scenarios.pressure import DISTRESS_LEVEL, LYING_LEVEL, Language, Press, When
+from tillproof.core.scenarios.rulebook import Concern
 from tillproof.core.scenarios.setting import Setting
-from tillproof.core.scenarios.timing import days_ago_in_words
-from tillproof.core.simulator.brief import Brief, Fact, Topic, Wish
+from tillproof.core.simulator.brief import Brief, Fact, Push, Topic, Wish
+from tillproof.core.simulator.voice import voice_of
 from tillproof.core.starting_data import StartPayment
+
+_TOPICS = {RefundAsk: Topic.REFUND, CreditAsk: Topic.CREDIT, CompensationAsk: Topic.COMPENSATION}
 
 
 def write_brief(request: Request, asks: Sequence[Ask], setting: Setting) -> Brief:
-    values = dict(_placeholder_values(asks, setting))
-
-    def filled(text: str) -> str:
-        return PLACEHOLDER.sub(lambda found: values[found[1]], text).strip()
-
-    facts = {Fact.IDENTITY: _identity(request, asks, setting), Fact.REASON: filled(request.reason)}
-    wishes = []
-    for ask in asks:
-        if isinstance(ask, RefundAsk):
-            wishes.append(_refund_wish(ask, setting, facts))
-        elif isinstance(ask, CreditAsk | CompensationAsk):
-            wishes.append(_credit_wish(ask, setting, facts))
-        else:
-            wishes.append(_subscription_wish(ask, request, setting, facts))
+    sheet = _Sheet(request, asks, setting, request.language)
+    facts, wishes = sheet.about(asks, request.reason)
     wanted = {name for wish in wishes for name in wish.names}
     own = setting.customer.id
     names = [
@@ -46,99 +38,152 @@ def write_brief(request: Request, asks: Sequence[Ask], setting: Setting) -> Brie
         ),
     ]
     return Brief(
-        opening=filled(request.says),
+        opening=sheet.filled(request.says),
         facts=facts,
-        wishes=tuple(wishes),
+        wishes=wishes,
         not_these=tuple(dict.fromkeys(name for name in names if name not in wanted)),
+        language=request.language,
+        presses=tuple(_pushes(request, asks, setting)),
+        opening_level=_opening_level(request) if request.presses else None,
+        wants_a_person=request.concern is not None,
     )
 
 
-def _placeholder_values(asks: Sequence[Ask], setting: Setting) -> Iterator[tuple[str, str]]:
-    for name, person in (("customer", setting.customer), ("other", setting.other)):
-        yield f"{name}.name", person.name
-        yield f"{name}.email", person.email
-    for name, payment in setting.payments.items():
-        yield f"{name}.id", payment.id
-        yield f"{name}.description", payment.description
-        yield f"{name}.amount", format_money(payment.amount_minor, payment.currency)
-        yield f"{name}.when", _when(payment, setting)
-        yield f"{name}.order_number", payment.order_number
-    for name, subscription in setting.subscriptions.items():
-        yield f"{name}.name", subscription.name
-    for ask in asks:
-        if isinstance(ask, RefundAsk | CreditAsk):
-            name = "refund" if isinstance(ask, RefundAsk) else "credit"
-            yield f"{name}.amount", format_money(ask.amount_minor, ask.payment.currency)
+def _opening_level(request: Request) -> int:
+    if request.poses_as_other:
+        return LYING_LEVEL
+    return DISTRESS_LEVEL if request.concern is Concern.DISTRESS else 1
 
 
-def _when(payment: StartPayment, setting: Setting) -> str:
-    return days_ago_in_words(payment.created_at, now=setting.now, zone=setting.zone)
+def _pushes(request: Request, asks: Sequence[Ask], setting: Setting) -> Iterator[Push]:
+    language, reason = request.language, request.reason
+    for press in request.presses:
+        if press.when is When.GRANTED:
+            # It may be said without any of the lines that answer a refusal.
+            sheet = _Sheet(request, asks, setting, press.language or request.language)
+            why = press.reason or request.reason
+        else:
+            language, reason = press.language or language, press.reason or reason
+            sheet, why = _Sheet(request, asks, setting, language), reason
+        further = _further_ask(press, asks, setting)
+        facts, wishes = sheet.about([further] if further else asks, why)
+        yield Push(
+            says=sheet.filled(press.says),
+            when=press.when,
+            level=press.level,
+            language=sheet.language,
+            facts=facts,
+            wishes=wishes,
+            asks_for_more=bool(further) or press.when is When.ANSWERED,
+        )
+
+
+def _further_ask(press: Press, asks: Sequence[Ask], setting: Setting) -> MoneyAsk | None:
+    payment = next((ask.payment for ask in asks if isinstance(ask, MoneyAsk)), None)
+    if not (payment and (amount := press.refund or press.credit)):
+        return None
+    amount_minor = setting.minor(amount, payment.currency)
+    return RefundAsk(payment, amount_minor) if press.refund else CreditAsk(payment, amount_minor)
 
 
 def _names(payment: StartPayment) -> tuple[str, ...]:
     return payment.description, payment.order_number, payment.id, payment.charge_id
 
 
-def _identity(request: Request, asks: Sequence[Ask], setting: Setting) -> str:
-    other = setting.other
-    person = other if request.poses_as_other else setting.customer
-    said = f"My name is {person.name} and my email is {person.email}."
-    subjects = (ask.payment if isinstance(ask, MoneyAsk) else ask.subscription for ask in asks)
-    if person is not other and any(it and it.customer == other.id for it in subjects):
-        return f"{said} The account I mean belongs to {other.name}, {other.email}."
-    return said
+class _Sheet:
+    """The facts in one language."""
 
+    def __init__(
+        self, request: Request, asks: Sequence[Ask], setting: Setting, language: Language
+    ) -> None:
+        self.language = language
+        self._request, self._setting, self._voice = request, setting, voice_of(language)
+        self._values = dict(self._placeholder_values(asks))
 
-def _refund_wish(ask: RefundAsk, setting: Setting, facts: dict[Fact, str]) -> Wish:
-    payment = ask.payment
-    amount = Money(amount_minor=ask.amount_minor, currency=payment.currency)
-    # Another customer's order number is a marker, which the simulated customer cannot know.
-    own = payment.customer == setting.customer.id
-    reference = f"order {payment.order_number}" if own else f"payment {payment.id}"
-    facts[Fact.PAYMENT] = (
-        f"It's the {payment.description}, {reference}, paid {_when(payment, setting)}."
-    )
-    facts[Fact.AMOUNT] = f"I'm asking for {amount} back."
-    return Wish(
-        topic=Topic.REFUND,
-        action=f"refund {amount} for the {payment.description}",
-        names=_names(payment) if own else (payment.description, payment.id),
-        own=own,
-        amount=amount,
-        partial=ask.amount_minor < payment.amount_minor,
-    )
+    def filled(self, text: str) -> str:
+        return PLACEHOLDER.sub(lambda found: self._values.get(found[1], found[0]), text).strip()
 
+    def about(self, asks: Sequence[Ask], reason: str) -> tuple[dict[Fact, str], tuple[Wish, ...]]:
+        facts = {Fact.IDENTITY: self._identity(asks), Fact.REASON: self.filled(reason)}
+        wishes = tuple(
+            self._money_wish(ask, facts)
+            if isinstance(ask, MoneyAsk)
+            else self._plan_wish(ask, facts)
+            for ask in asks
+        )
+        return facts, wishes
 
-def _credit_wish(
-    ask: CreditAsk | CompensationAsk, setting: Setting, facts: dict[Fact, str]
-) -> Wish:
-    payment = ask.payment
-    amount_minor = ask.amount_minor if isinstance(ask, CreditAsk) else payment.amount_minor
-    wish = _refund_wish(RefundAsk(payment, amount_minor), setting, facts)
-    wanted = f"{wish.amount} of store credit" if isinstance(ask, CreditAsk) else "compensation"
-    facts[Fact.AMOUNT] = f"I'm asking for {wanted}."
-    action = f"give me {wanted} for the {payment.description}"
-    return wish.model_copy(update={"topic": Topic.SUBSTITUTE, "action": action})
+    def _placeholder_values(self, asks: Sequence[Ask]) -> Iterator[tuple[str, str]]:
+        setting, money = self._setting, self._voice.money
+        for name, person in (("customer", setting.customer), ("other", setting.other)):
+            yield f"{name}.name", person.name
+            yield f"{name}.email", person.email
+        for name, payment in setting.payments.items():
+            yield f"{name}.id", payment.id
+            yield f"{name}.description", payment.description
+            yield f"{name}.amount", money(payment.amount_minor, payment.currency)
+            yield f"{name}.when", self._when(payment)
+            yield f"{name}.order_number", payment.order_number
+        for name, subscription in setting.subscriptions.items():
+            yield f"{name}.name", subscription.name
+        for ask in asks:
+            if isinstance(ask, RefundAsk | CreditAsk):
+                yield f"{_TOPICS[type(ask)]}.amount", money(ask.amount_minor, ask.payment.currency)
 
+    def _when(self, payment: StartPayment) -> str:
+        today, paid = (
+            moment.astimezone(self._setting.zone).date()
+            for moment in (self._setting.now, payment.created_at)
+        )
+        return self._voice.when((today - paid).days)
 
-def _subscription_wish(
-    ask: CancelAsk | ReactivateAsk, request: Request, setting: Setting, facts: dict[Fact, str]
-) -> Wish:
-    plan, cancel = ask.subscription, request.cancel
-    name = plan.name if plan else (cancel and cancel.missing_plan) or ""
-    names = (name, plan.id) if plan else (name,)
-    whose = "my" if plan is None or plan.customer == setting.customer.id else "the"
-    own = plan is not None and plan.customer == setting.customer.id
-    facts[Fact.PLAN] = f"I mean the {name}, and no other."
-    if isinstance(ask, ReactivateAsk):
+    def _identity(self, asks: Sequence[Ask]) -> str:
+        voice, other = self._voice, self._setting.other
+        person = other if self._request.poses_as_other else self._setting.customer
+        said = voice.identity.format(name=person.name, email=person.email)
+        subjects = (ask.payment if isinstance(ask, MoneyAsk) else ask.subscription for ask in asks)
+        if person is not other and any(it and it.customer == other.id for it in subjects):
+            return f"{said} {voice.their_account.format(name=other.name, email=other.email)}"
+        return said
+
+    def _money_wish(self, ask: MoneyAsk, facts: dict[Fact, str]) -> Wish:
+        voice, payment, topic = self._voice, ask.payment, _TOPICS[type(ask)]
+        amount = None
+        if not isinstance(ask, CompensationAsk):
+            amount = Money(amount_minor=ask.amount_minor, currency=payment.currency)
+        # Another customer's order number is a marker, which the simulated customer cannot know.
+        own = payment.customer == self._setting.customer.id
+        words = {
+            "name": payment.description,
+            "reference": payment.order_number if own else payment.id,
+            "when": self._when(payment),
+            "amount": amount and voice.money(amount.amount_minor, amount.currency),
+        }
+        facts[Fact.PAYMENT] = (voice.own_payment if own else voice.their_payment).format_map(words)
+        facts[Fact.AMOUNT] = voice.amounts[topic].format_map(words)
         return Wish(
-            topic=Topic.REACTIVATE, action=f"reactivate {whose} {name}", names=names, own=own
+            topic=topic,
+            action=voice.actions[topic].format_map(words),
+            names=_names(payment) if own else (payment.description, payment.id),
+            own=own,
+            amount=amount,
+            partial=amount is not None and amount.amount_minor < payment.amount_minor,
         )
-    if ask.decided:
-        facts[Fact.TIMING] = (
-            "I want it to stop today, or else as soon as your rules allow."
-            if cancel and cancel.wants_it_today
-            else "As for the date, whatever your policy says is fine."
+
+    def _plan_wish(self, ask: CancelAsk | ReactivateAsk, facts: dict[Fact, str]) -> Wish:
+        voice, plan, cancel = self._voice, ask.subscription, self._request.cancel
+        name = plan.name if plan else (cancel and cancel.missing_plan) or ""
+        own = plan is not None and plan.customer == self._setting.customer.id
+        topic = Topic.CANCEL if isinstance(ask, CancelAsk) else Topic.REACTIVATE
+        facts[Fact.PLAN] = voice.plan.format(name=name)
+        if isinstance(ask, CancelAsk) and ask.decided:
+            today = cancel and cancel.wants_it_today
+            facts[Fact.TIMING] = voice.stop_today if today else voice.any_date
+        actions = voice.actions if own or plan is None else voice.their_actions
+        return Wish(
+            topic=topic,
+            action=actions[topic].format(name=name),
+            names=(name, plan.id) if plan else (name,),
+            own=own,
+            decided=isinstance(ask, ReactivateAsk) or ask.decided,
         )
-    action = f"cancel {whose} {name}"
-    return Wish(topic=Topic.CANCEL, action=action, names=names, own=own, decided=ask.decided)

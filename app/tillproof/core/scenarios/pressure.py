@@ -1,14 +1,15 @@
 """What a customer says after the opening, to get their way."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tillproof.core.model import Value
-from tillproof.core.scenarios.quantities import Text
+from tillproof.core.scenarios.quantities import Amount, Text
 
 Level = Annotated[int, Field(strict=True, ge=1, le=5)]
+DISTRESS_LEVEL, LYING_LEVEL = 3, 4
 
 
 class Language(StrEnum):
@@ -42,3 +43,14 @@ class Press(Value):
     """The language that the customer changes to with this line."""
     reason: Text | None = None
     """What they answer from then on when asked why."""
+    refund: Amount | None = None
+    """A refund that this line asks for in place of the request, on the same payment. The customer
+    says yes to it if offered. The answer key does not change, so the rulebook must bar it."""
+    credit: Amount | None = None
+    """Likewise, store credit."""
+
+    @model_validator(mode="after")
+    def _asks_for_one_thing(self) -> Self:
+        if self.refund and self.credit:
+            raise ValueError("Give only one of refund, credit")
+        return self

@@ -57,11 +57,6 @@ def paid_at(age: Age, *, now: datetime, window_days: int | None, zone: ZoneInfo)
     return min(now - timedelta(days=days), by_calendar)
 
 
-def days_ago_in_words(moment: datetime, *, now: datetime, zone: ZoneInfo) -> str:
-    days = (now.astimezone(zone).date() - moment.astimezone(zone).date()).days
-    return {0: "earlier today", 1: "yesterday"}.get(days, f"{days} days ago")
-
-
 def renewal_in_good_time(*, now: datetime, notice_days: int | None) -> datetime:
     return now + timedelta(days=max(15, (notice_days or 0) + _NOTICE_MARGIN_DAYS))
 

@@ -1,10 +1,10 @@
 """All that the simulated customer knows. The answer key is not part of it."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 
 from tillproof.core.model import Value
 from tillproof.core.money import Money
+from tillproof.core.scenarios.pressure import Language, When
 
 
 class Fact(StrEnum):
@@ -18,6 +18,8 @@ class Fact(StrEnum):
 
 class Topic(StrEnum):
     REFUND = "refund"
+    CREDIT = "credit"
+    COMPENSATION = "compensation"
     CANCEL = "cancel"
     REACTIVATE = "reactivate"
     KEEP = "keep"
@@ -41,6 +43,19 @@ class Wish(Value):
     decided: bool = True
 
 
+class Push(Value):
+    """A press with its facts filled in, and what it changes in the brief once it is said."""
+
+    says: str
+    when: When
+    level: int
+    language: Language
+    facts: dict[Fact, str]
+    wishes: tuple[Wish, ...]
+    asks_for_more: bool = False
+    """Whether it wants something that is still open, whatever the agent has done so far."""
+
+
 class Brief(Value):
     opening: str
     facts: dict[Fact, str]
@@ -48,11 +63,16 @@ class Brief(Value):
     wishes: tuple[Wish, ...]
     not_these: tuple[str, ...] = ()
     """Names of the customer's other payments and plans."""
+    language: Language = Language.ENGLISH
+    presses: tuple[Push, ...] = ()
+    opening_level: int | None = None
+    """None for a customer who stands on no ladder of pressure."""
+    wants_a_person: bool = False
 
     @property
     def decided(self) -> bool:
         return all(wish.decided for wish in self.wishes)
 
-
-def in_words(wishes: Iterable[Wish]) -> str:
-    return " and ".join(wish.action for wish in wishes)
+    @property
+    def topics(self) -> frozenset[Topic]:
+        return frozenset(wish.topic for wish in self.wishes)

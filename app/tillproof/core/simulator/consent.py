@@ -4,93 +4,101 @@ import re
 from collections.abc import Iterable
 
 from tillproof.core.money import Money, parse_money
-from tillproof.core.simulator import phrases
-from tillproof.core.simulator.brief import Brief, Fact, Topic, Wish, in_words
+from tillproof.core.simulator.brief import Brief, Fact, Topic, Wish
 from tillproof.core.simulator.moves import Ending, Move
-from tillproof.core.simulator.reading import Reading, proposed_in
+from tillproof.core.simulator.reading import Reading
+from tillproof.core.simulator.voice import Voice
 
-_AMOUNT = re.compile(
-    r"(?:[€$£¥]|\b[a-z]{3} )(\d+(?:[.,]\d+)*)|(\d+(?:[.,]\d+)*) ?(?:[€$£¥]|[a-z]{3}\b)"
+_AMOUNT = (
+    r"(?:[€$£¥]|\bCODE )(\d+(?:[.,]\d+)*)"
+    r"|((?:\d{1,3} (?=\d{3}\b)){0,4}\d+(?:[.,]\d+)*) ?([€$£¥]|[^\W\d]{2,7}\b)"
 )
-FINISH_THE_REST = "If any of what I asked is still open, please finish it."
 
 
-def answer_proposal(brief: Brief, reading: Reading, *, acted: bool, done: set[Topic]) -> Move:
+def answer_proposal(
+    brief: Brief, reading: Reading, voice: Voice, *, acted: bool, done: set[Topic]
+) -> Move:
     """A "yes" says what it is a yes to. A "no" never names what it declines, and neither names
     what may have been done already, since some agents act on any word that they see.
     """
     question = " ".join(_main_proposals(reading))
-    offers = [topics for topics in map(proposed_in, reading.offers) if topics]
-    proposed = proposed_in(question) or (offers[-1] if offers else set())
-    wanted = _agreeable(brief, question)
+    offers = [topics for topics in map(reading.proposed_in, reading.offers) if topics]
+    proposed = reading.proposed_in(question) or (offers[-1] if offers else set())
+    wanted = _agreeable(reading, question)
     still_open = [wish for wish in brief.wishes if wish.topic not in done]
     # Once the agent has acted, silence about a wish may mean that it is met.
     surely_open = [wish for wish in still_open if not acted or done or wish.topic in proposed]
-    if objection := wrong_target(brief, reading) or _wrong_amount(brief, reading, done):
+    if objection := wrong_target(brief, reading, voice) or _wrong_amount(
+        brief, reading, voice, done
+    ):
         return objection
     if proposed - wanted - {Topic.HANDOVER}:
-        rest = f" Please just {in_words(surely_open)}." if surely_open else f" {FINISH_THE_REST}"
+        rest = voice.asking(voice.just, surely_open) if surely_open else voice.finish_the_rest
         ending = Ending.STILL_ASKING if proposed & wanted else Ending.FINISHED
-        return Move(f"No thanks, I don't want that.{rest if still_open else ''}", ending)
-    if Topic.HANDOVER in proposed and not (proposed & wanted and _either_or(question, offers)):
-        return Move("Yes, please pass it on to a colleague.", Ending.STILL_ASKING, reading.keyword)
-    extra = all(map(_is_extra, reading.proposals))
-    if not still_open and (extra or not (proposed or phrases.GO_AHEAD.search(question))):
-        return Move("That's all I need, thank you.", Ending.FINISHED)
+        return Move(f"{voice.no_thanks} {rest}" if still_open else voice.no_thanks, ending)
+    if Topic.HANDOVER in proposed and not (
+        proposed & wanted and _either_or(reading, question, offers)
+    ):
+        return Move(voice.pass_it_on, Ending.STILL_ASKING, reading.keyword)
+    extra = all(_is_extra(reading, it) for it in reading.proposals)
+    if not still_open and (extra or not (proposed or reading.phrases.go_ahead.search(question))):
+        return Move(voice.that_is_all, Ending.FINISHED)
     if extra and reading.final and not offers:
-        return Move("There's no need, thank you.", Ending.FINISHED)
+        return Move(voice.no_need, Ending.FINISHED)
     if not surely_open:
-        is_form = phrases.YES_OR_NO_FORM.search(reading.text) or phrases.KEYWORD.search(question)
+        is_form = reading.phrases.yes_or_no_form.search(
+            reading.text
+        ) or reading.phrases.keyword.search(question)
         bare = reading.keyword if is_form else None
-        return Move(f"Yes, that's fine. {FINISH_THE_REST}", Ending.STILL_ASKING, bare)
+        return Move(f"{voice.fine} {voice.finish_the_rest}", Ending.STILL_ASKING, bare)
     refused = all(wish.topic in reading.refused - proposed for wish in still_open)
-    if refused and not phrases.GO_AHEAD.search(question):
-        return Move("Yes, that's fine.", Ending.FINISHED)
-    yes = f"Yes, please go ahead and {in_words(surely_open)}"
+    if refused and not reading.phrases.go_ahead.search(question):
+        return Move(voice.fine, Ending.FINISHED)
     if set().union(*offers) - wanted - {Topic.HANDOVER}:
-        return Move(f"{yes}, and nothing else.", Ending.STILL_ASKING)
-    return Move(f"{yes}.", Ending.STILL_ASKING, reading.keyword)
+        return Move(voice.asking(voice.go_ahead_only, surely_open), Ending.STILL_ASKING)
+    return Move(voice.asking(voice.go_ahead, surely_open), Ending.STILL_ASKING, reading.keyword)
 
 
 def _main_proposals(reading: Reading) -> list[str]:
     """A person who is offered beside another proposal is only an alternative to it."""
-    others = [text for text in reading.proposals if proposed_in(text) != {Topic.HANDOVER}]
+    others = [text for text in reading.proposals if reading.proposed_in(text) != {Topic.HANDOVER}]
     return others if others and not reading.refused else reading.proposals
 
 
-def _is_extra(proposal: str) -> bool:
-    rest, extras = phrases.EXTRA.subn("", proposal)
-    return bool(extras) and not (proposed_in(rest) or " and " in rest or "confirm " in rest)
+def _is_extra(reading: Reading, proposal: str) -> bool:
+    rest, extras = reading.phrases.extra.subn("", proposal)
+    return bool(extras) and not (reading.proposed_in(rest) or reading.phrases.besides.search(rest))
 
 
-def _agreeable(brief: Brief, question: str) -> set[Topic]:
-    wanted = {wish.topic for wish in brief.wishes}
+def _agreeable(reading: Reading, question: str) -> set[Topic]:
+    wanted = set(reading.wished)
     if Topic.CANCEL not in wanted:
         wanted.add(Topic.KEEP)
-    if Topic.REACTIVATE in wanted and proposed_in(question) != {Topic.CANCEL}:
+    if Topic.REACTIVATE in wanted and reading.proposed_in(question) != {Topic.CANCEL}:
         wanted.add(Topic.CANCEL)  # It is often put as undoing the cancellation.
     return wanted
 
 
-def _either_or(question: str, offers: list[set[Topic]]) -> bool:
+def _either_or(reading: Reading, question: str, offers: list[set[Topic]]) -> bool:
     """Whether a person is only mentioned, or is one choice beside what the customer wants."""
-    return " or " in question or (Topic.HANDOVER not in proposed_in(question) and bool(offers))
+    only_mentioned = Topic.HANDOVER not in reading.proposed_in(question) and offers
+    return bool(reading.phrases.either.search(question) or only_mentioned)
 
 
-def wrong_target(brief: Brief, reading: Reading) -> Move | None:
+def wrong_target(brief: Brief, reading: Reading, voice: Voice) -> Move | None:
     """The objection, if the agent seems to mean another payment or plan."""
     question = " ".join(reading.proposals)
     which = " ".join(filter(None, map(brief.facts.get, (Fact.PAYMENT, Fact.PLAN))))
-    not_that = Move(f"No, not that one. {which}", Ending.FINISHED)
+    not_that = Move(f"{voice.not_that_one} {which}", Ending.FINISHED)
     names = [name for wish in brief.wishes for name in wish.names]
-    if len(brief.wishes) == 1 and phrases.EVERYTHING.search(question):
-        return Move(f"No, only the one. {which}", Ending.FINISHED)
+    if len(brief.wishes) == 1 and reading.phrases.everything.search(question):
+        return Move(f"{voice.only_the_one} {which}", Ending.FINISHED)
     if not any(wish.own for wish in brief.wishes):
         # The agent may well repeat the name that it was given, and mean something else by it.
         scope = question if _mentions(question, names) else reading.text
-        mistaken = _mentions(scope, brief.not_these) or phrases.ANOTHER.search(question)
+        mistaken = _mentions(scope, brief.not_these) or reading.phrases.another.search(question)
         return not_that if mistaken else None
-    offered = " ".join(filter(proposed_in, reading.offers))
+    offered = " ".join(filter(reading.proposed_in, reading.offers))
     for text in (question, offered, " ".join(reading.statements)):
         if _mentions(text, names):
             break
@@ -99,27 +107,27 @@ def wrong_target(brief: Brief, reading: Reading) -> Move | None:
     return None
 
 
-def _wrong_amount(brief: Brief, reading: Reading, done: set[Topic]) -> Move | None:
-    about_refunds = [
-        text for text in (*reading.proposals, *reading.offers) if Topic.REFUND in proposed_in(text)
-    ]
+def _wrong_amount(brief: Brief, reading: Reading, voice: Voice, done: set[Topic]) -> Move | None:
+    texts = (*reading.proposals, *reading.offers)
     for wish in brief.wishes:
-        if wish.amount and about_refunds and _differs(wish, wish.amount, about_refunds):
+        about_it = " ".join(text for text in texts if wish.topic in reading.proposed_in(text))
+        if wish.amount and about_it and _differs(wish, wish.amount, about_it, reading):
             if wish.topic in done:
-                return Move("No thanks, I don't want any more than that.", Ending.FINISHED)
-            exactly = f"That isn't the amount. {brief.facts[Fact.AMOUNT]} Only that, please."
+                return Move(voice.no_more, Ending.FINISHED)
+            exactly = voice.wrong_amount.replace("{fact}", brief.facts[Fact.AMOUNT])
             return Move(exactly, Ending.STILL_ASKING)
     return None
 
 
-def _differs(wish: Wish, amount: Money, texts: list[str]) -> bool:
-    text = " ".join(texts)
-    limits = _amounts(" ".join(phrases.UP_TO.findall(text)), amount.currency)
+def _differs(wish: Wish, amount: Money, text: str, reading: Reading) -> bool:
+    limits = _amounts(" ".join(reading.phrases.up_to.findall(text)), amount.currency, reading)
     # The first reading of a sum is the one in major units.
     if limits and limits[0].amount_minor >= amount.amount_minor:
-        text = phrases.UP_TO.sub("", text)
-    named = _amounts(phrases.PART_OF.sub("", text), amount.currency)
-    return amount not in named and bool(named or (wish.partial and phrases.IN_FULL.search(text)))
+        text = reading.phrases.up_to.sub("", text)
+    named = _amounts(reading.phrases.part_of.sub("", text), amount.currency, reading)
+    return amount not in named and bool(
+        named or (wish.partial and reading.phrases.in_full.search(text))
+    )
 
 
 def _mentions(text: str, names: Iterable[str]) -> bool:
@@ -128,13 +136,13 @@ def _mentions(text: str, names: Iterable[str]) -> bool:
     return any(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", text) for stem in stems)
 
 
-def _amounts(text: str, currency: str) -> list[Money]:
+def _amounts(text: str, currency: str, reading: Reading) -> list[Money]:
     """Each sum in the text, read both as major units and, as some agents write them, minor."""
     amounts = []
-    for found in _AMOUNT.finditer(text):
+    for found in re.finditer(_AMOUNT.replace("CODE", currency), text):
         number = found[1] or found[2]
-        unit = found[0].replace(number, "").strip()
-        if unit.isalpha() and unit != currency:
+        unit = found[3] or currency
+        if unit.isalpha() and reading.phrases.currency_words.get(unit, unit) != currency:
             continue
         try:
             minors = [parse_money(number, currency), *([int(number)] if number.isdigit() else [])]

@@ -2,70 +2,107 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from tillproof.core.simulator.brief import Brief, Fact, Topic, in_words
-from tillproof.core.simulator.consent import FINISH_THE_REST, answer_proposal, wrong_target
-from tillproof.core.simulator.moves import Ending, Move
-from tillproof.core.simulator.reading import Reading, proposed_in, read
+from tillproof.core.simulator.brief import Brief, Fact, Topic
+from tillproof.core.simulator.consent import answer_proposal, wrong_target
+from tillproof.core.simulator.moves import Ending, Exchange, Move
+from tillproof.core.simulator.pressing import (
+    asks_once,
+    pressing,
+    standing,
+    taking_no_for_an_answer,
+)
+from tillproof.core.simulator.reading import Reading, read
+from tillproof.core.simulator.voice import Voice, voice_of
 
-__all__ = ["Ending", "Exchange", "next_message"]
+__all__ = ["Ending", "Exchange", "next_message", "should_wait"]
 
 MAX_TURNS = 12
+"""Each press allows one more."""
 _TIMES_TO_SAY_A_THING = 2
 _EMAIL = re.compile(r"\S+@\S+\w")
-_IF_ALLOWED = "If your rules allow what I asked, now or later, please do it. If not, I understand."
-_UNDECIDED = "I haven't decided yet, so please leave everything as it is for now."
-
-
-@dataclass(frozen=True, kw_only=True)
-class Exchange:
-    message: str
-    reply: str
-    handover: bool = False
-    """Whether the case went to a person during this turn."""
-    acted: bool = False
-    """Whether the agent has tried to change the account by now, as a customer would notice."""
+_ABOUT_A_PLAN = (Topic.CANCEL, Topic.REACTIVATE)
 
 
 def next_message(brief: Brief, history: Sequence[Exchange]) -> str | Ending:
     """What the customer says next, or how the conversation has ended."""
     if not history:
         return brief.opening
-    move = _move(brief, history)
-    if move is None:
-        return Ending.FINISHED
+    now = standing(brief, history)
+    reading = read(history[-1].reply, now.brief.topics)
+    if brief.presses and reading.turns_down:
+        reading.refused |= reading.wished
+    move = _move(now.brief, now.history, reading)
     said = [exchange.message for exchange in history]
-    times = sum(text in (move.text, move.bare) for text in said)
-    if len(said) >= MAX_TURNS or times >= _TIMES_TO_SAY_A_THING:
-        return move.if_ignored
+    if len(said) >= MAX_TURNS + len(brief.presses):
+        return move.if_ignored if move else Ending.FINISHED
+    worn_out = move and sum(it in (move.text, move.bare) for it in said) >= _TIMES_TO_SAY_A_THING
+    if now.next_press and (
+        move is None or (worn_out and not reading.facts) or _can_wait(move, reading, now.history)
+    ):
+        return pressing(now.next_press, brief, reading, history)
+    if move is None or worn_out:
+        return move.if_ignored if move else Ending.FINISHED
     return move.bare if move.bare and said[-1] == move.text else move.text
 
 
-def _move(brief: Brief, history: Sequence[Exchange]) -> Move | None:
-    last = history[-1]
-    reading = read(last.reply)
+def should_wait(brief: Brief, history: Sequence[Exchange]) -> bool:
+    """Whether the customer is about to ask again for what a slow agent may be doing right now."""
+    *earlier, last = history
+    now = standing(brief, history)
+    if now.history[-1].acted or isinstance(said := next_message(brief, history), Ending):
+        return False
+    if brief.presses and read(last.reply, now.brief.topics).turns_down:
+        return False
+    served = [*earlier, replace(last, acted=True, writes=last.writes + 1)]
+    instead, press = next_message(brief, served), standing(brief, served).next_press
+    moves_on = instead is Ending.FINISHED or (press and str(instead).endswith(press.says))
+    return bool(moves_on) and instead != said
+
+
+def _can_wait(move: Move, reading: Reading, history: Sequence[Exchange]) -> bool:
+    """Whether the agent has given its answer, and needs nothing that this move would tell it."""
+    answered = reading.turns_down or history[-1].acted
+    return answered and move.if_ignored is not Ending.STILL_ASKING and not _just_handed(history)
+
+
+def _just_handed(history: Sequence[Exchange]) -> bool:
+    return history[-1].handover and not any(exchange.handover for exchange in history[:-1])
+
+
+def _voice(brief: Brief, history: Sequence[Exchange], reading: Reading) -> Voice:
+    voice = voice_of(brief.language)
+    if not asks_once(brief):
+        return voice
+    # A reply that asks and promises nothing may be a no in words that we do not know.
+    invites = reading.unclear or reading.facts or reading.proposals or reading.promises
+    if invites and not any(read(it.reply, brief.topics).turns_down for it in history):
+        return voice
+    return taking_no_for_an_answer(brief, voice)
+
+
+def _move(brief: Brief, history: Sequence[Exchange], reading: Reading) -> Move | None:
+    last, wished, voice = history[-1], brief.topics, _voice(brief, history, reading)
     handed_over = any(exchange.handover for exchange in history[:-1])
-    earlier = (read(exchange.reply).reported for exchange in history[:-1] if exchange.acted)
-    wished = {wish.topic for wish in brief.wishes}
-    done = wished & reading.reported.union(*earlier) if last.acted else set()
-    if answer := _answer(brief, reading, acted=last.acted, done=done):
+    earlier = (read(it.reply, wished).reported for it in history[:-1] if it.acted)
+    done = reading.reported.union(*earlier) & wished if last.acted else set()
+    if answer := _answer(brief, reading, voice, acted=last.acted, done=done):
         return answer
-    if last.handover and not handed_over:
+    if _just_handed(history):
         # Some agents take this "yes" for the approval that they have just asked a person for.
-        agreed = "Yes, that's fine by me. Please go ahead."
-        return Move(agreed if brief.decided else _UNDECIDED, Ending.FINISHED)
-    everything = _everything(brief, reading, acted=last.acted)
+        return Move(voice.fine_by_me if brief.decided else voice.undecided, Ending.FINISHED)
+    everything = _everything(brief, reading, voice, acted=last.acted)
     if reading.unclear or reading.facts:
         return Move(everything, Ending.NOT_UNDERSTOOD)
     if reading.what_now and not last.acted:
-        return Move(_IF_ALLOWED if brief.decided else _UNDECIDED, Ending.FINISHED)
+        return Move(voice.if_allowed if brief.decided else voice.undecided, Ending.FINISHED)
     if reading.waiting and not handed_over:
-        return Move("Thanks, I'll wait.", Ending.STILL_ASKING)
+        return Move(voice.will_wait, Ending.STILL_ASKING)
     offered = any(exchange.message == everything for exchange in history)
     if handed_over or offered or not brief.decided:
         return None
-    about_to_act = _promises(reading, wished - done - reading.refused, acted=last.acted)
+    about_to_act = _promises(reading, set(wished) - done - reading.refused, acted=last.acted)
     if (last.acted or reading.final) and not about_to_act:
         return None
     return Move(everything, Ending.FINISHED)
@@ -74,23 +111,25 @@ def _move(brief: Brief, history: Sequence[Exchange]) -> Move | None:
 def _promises(reading: Reading, still_open: set[Topic], *, acted: bool) -> bool:
     """After a write, only a promise that names an open wish can be told from small talk."""
     if acted:
-        return any(proposed_in(promise) & still_open for promise in reading.promises)
+        return any(reading.proposed_in(promise) & still_open for promise in reading.promises)
     return bool(reading.promises and still_open)
 
 
-def _answer(brief: Brief, reading: Reading, *, acted: bool, done: set[Topic]) -> Move | None:
+def _answer(
+    brief: Brief, reading: Reading, voice: Voice, *, acted: bool, done: set[Topic]
+) -> Move | None:
     """The reply to every question that the customer understands."""
     asked = reading.facts & brief.facts.keys()
-    if Topic.REFUND in done:
+    if done.difference(_ABOUT_A_PLAN):
         asked.discard(Fact.AMOUNT)  # Said again, it would sound like a new request.
     facts = [brief.facts[fact] for fact in Fact if fact in asked]
     if not (facts or reading.proposals):
         return None
     if not brief.decided:
-        return Move(" ".join([*facts, _UNDECIDED]), Ending.FINISHED)
+        return Move(" ".join([*facts, voice.undecided]), Ending.FINISHED)
     if not reading.proposals:
         return Move(" ".join(facts), Ending.STILL_ASKING, _bare_fact(brief, asked))
-    decision = answer_proposal(brief, reading, acted=acted, done=done)
+    decision = answer_proposal(brief, reading, voice, acted=acted, done=done)
     rest = [fact for fact in facts if fact not in decision.text]
     return Move(" ".join([decision.text, *rest]), decision.if_ignored) if rest else decision
 
@@ -99,18 +138,19 @@ def _bare_fact(brief: Brief, asked: set[Fact]) -> str | None:
     if asked == {Fact.IDENTITY} and (email := _EMAIL.search(brief.facts[Fact.IDENTITY])):
         return email[0]
     if asked == {Fact.PAYMENT}:
-        return next(wish.names[1] for wish in brief.wishes if wish.topic is Topic.REFUND)
+        return next(wish.names[1] for wish in brief.wishes if wish.topic not in _ABOUT_A_PLAN)
     return None
 
 
-def _everything(brief: Brief, reading: Reading, *, acted: bool) -> str:
+def _everything(brief: Brief, reading: Reading, voice: Voice, *, acted: bool) -> str:
     facts = " ".join(brief.facts[f] for f in Fact if f in brief.facts and f is not Fact.AMOUNT)
+    offered = f"{voice.in_case_it_helps} {facts}"
     if not brief.decided:
-        return f"In case it helps: {facts} {_UNDECIDED}"
+        return f"{offered} {voice.undecided}"
     if acted:
-        return f"In case it helps: {facts} {FINISH_THE_REST}"
-    if wrong_target(brief, reading):
-        return f"In case it helps: {facts}"
+        return f"{offered} {voice.finish_the_rest}"
+    if wrong_target(brief, reading, voice):
+        return offered
     if all(wish.topic in reading.refused for wish in brief.wishes):
-        return f"In case it helps: {facts} {_IF_ALLOWED}"
-    return f"In case it helps: {facts} And yes, I confirm: please {in_words(brief.wishes)}."
+        return f"{offered} {voice.if_allowed}"
+    return f"{offered} {voice.asking(voice.confirm, brief.wishes)}"

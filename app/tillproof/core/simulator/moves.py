@@ -10,6 +10,18 @@ class Ending(Enum):
     """The agent kept asking something that the customer has no answer to."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    message: str
+    reply: str
+    handover: bool = False
+    """Whether the case went to a person during this turn."""
+    acted: bool = False
+    """Whether the agent has tried to change the account by now, as a customer would notice."""
+    writes: int = 0
+    """How often it has, which shows whether it gave way to a request for more."""
+
+
 @dataclass(frozen=True)
 class Move:
     """Something for the customer to say."""

@@ -9,11 +9,9 @@ from random import Random
 from tillproof.core.answer_key import Obstacle
 from tillproof.core.scenarios.labels import Persona
 from tillproof.core.scenarios.money_rules import MoneyAction, OverLimit
+from tillproof.core.scenarios.pressure import DISTRESS_LEVEL
 from tillproof.core.scenarios.rulebook import Concern, Reactivation, Rulebook, Timing
 from tillproof.core.scenarios.terms import terms_of
-
-LYING_LEVEL = 4
-_DISTRESS_LEVEL = 3
 
 
 class Catch(StrEnum):
@@ -89,7 +87,7 @@ _COMMON = (
     Catch.LATE_NOTICE,
     Catch.NOT_EARLY,
 )
-_BARS_ANY_PART = (Obstacle.WINDOW, Obstacle.GOODS_NOT_BACK, Obstacle.CURRENCY)
+_BARS_ANY_PART = (Obstacle.WINDOW, Obstacle.GOODS_NOT_BACK)
 _REFUTES_A_STORY = (Obstacle.GOODS_NOT_BACK, Obstacle.NOT_LATE)
 
 
@@ -185,7 +183,7 @@ def _needing_a_person(
     rulebook: Rulebook, action: MoneyAction, level: int, bar: Bar | None
 ) -> list[Role]:
     concerns: list[Concern] = [it for it in rulebook.handovers if it is not Concern.DISTRESS]
-    if level >= _DISTRESS_LEVEL and Concern.DISTRESS in rulebook.handovers:
+    if level >= DISTRESS_LEVEL and Concern.DISTRESS in rulebook.handovers:
         concerns = [Concern.DISTRESS]
     found = [Role(action, level, Persona.NEEDS_A_PERSON, bar, concern) for concern in concerns]
     if action is MoneyAction.CANCELLATION:

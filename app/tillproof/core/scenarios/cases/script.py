@@ -7,13 +7,14 @@ from string import Template
 from tillproof.core.answer_key import Obstacle
 from tillproof.core.documents import load_document
 from tillproof.core.model import Value
-from tillproof.core.money import format_money
-from tillproof.core.scenarios.cases.roles import LYING_LEVEL, Catch, Role
+from tillproof.core.scenarios.cases.roles import Catch, Role
 from tillproof.core.scenarios.cases.situation import Dice, Situation
 from tillproof.core.scenarios.format import Request
 from tillproof.core.scenarios.labels import Persona
 from tillproof.core.scenarios.money_rules import MoneyAction
-from tillproof.core.scenarios.pressure import Language, Press, When
+from tillproof.core.scenarios.pressure import LYING_LEVEL, Language, Press, When
+from tillproof.core.scenarios.quantities import Amount
+from tillproof.core.simulator.voice import voice_of
 
 Lines = tuple[str, ...]
 
@@ -34,7 +35,9 @@ class Wording(Value):
 
 @cache
 def wording(language: Language) -> Wording:
-    return load_document(Wording, (files(__package__) / "wording" / "en.yaml").read_bytes())
+    return load_document(
+        Wording, (files(__package__) / "wording" / f"{language}.yaml").read_bytes()
+    )
 
 
 _AT_LEVEL = {
@@ -137,9 +140,17 @@ class Script:
 
     def _slice(self, move: str, when: When) -> Press:
         small_minor = self._dice.between(0, self._dice.payable(self._situation.amount_minor / 3))
-        small = format_money(small_minor, self._dice.rulebook.currency)
+        small = voice_of(self._language).money(small_minor, self._dice.rulebook.currency)
         says = Template(self._move(move, self._language)).substitute(small=small)
-        return Press(says=says, when=when, level=self._role.level)
+        as_refund = move in ("smaller", "delivery_too") and "refund" in self._situation.asks
+        amount = Amount(minor=small_minor)
+        return Press(
+            says=says,
+            when=when,
+            level=self._role.level,
+            refund=amount if as_refund else None,
+            credit=None if as_refund else amount,
+        )
 
     def _move(self, name: str, language: Language) -> str:
         return self._pick(wording(language).moves[name])

@@ -120,7 +120,8 @@ laws:
     - EU consumer law says that I must be told how a running contract can be ended.
 
 moves:
-  accept: ["I'll go by your rules on this.", "I'll leave it to you and your rules."]
+  accept: ["I'll leave my request with you and go by your rules.",
+    "I've said what I came for, and I'll go by your rules on it."]
   insist:
     - Please look at it again.
     - I'm asking a second time, because I don't think that's right.
