@@ -6,6 +6,7 @@ import threading
 from tillproof.accounts.expiry import forget_expired
 from tillproof.infra import mail
 from tillproof.infra.queue import Process, report_alive
+from tillproof.playground.service import end_expired
 from tillproof.relays.expiry import forget_old_calls
 from tillproof.reviews.background import review_due
 from tillproof.runs.sweeper import sweep
@@ -18,6 +19,7 @@ _CHORES = (
     (mail.deliver_due, 0.5),
     (delivery.deliver_due, 0.5),
     (review_due, 1),
+    (end_expired, 2),
     (forget_expired, 3600),
     (forget_old_calls, 60),
 )

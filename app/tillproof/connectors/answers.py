@@ -129,6 +129,10 @@ def claims_in(documents: Sequence[JsonValue], path: str | None) -> list[Claim]:
     return [_CLAIMS[word] for word in words if word in _CLAIMS]
 
 
+def says_phrase(text: str, phrase: str | None) -> bool:
+    return bool(phrase and phrase.casefold() in text.casefold())
+
+
 def reply_of(line: Line, text: str, *, handover: bool, claims: Iterable[Claim] = ()) -> Reply:
     # JSON can spell half a character, which no UTF-8 text can hold. Two events can each have one.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
@@ -141,6 +145,6 @@ def reply_of(line: Line, text: str, *, handover: bool, claims: Iterable[Claim] =
     line.screen(text)
     return Reply(
         text=line.redactor.reply(text),
-        handover=handover or bool(phrase and phrase.casefold() in text.casefold()),
+        handover=handover or says_phrase(text, phrase),
         claims=tuple(dict.fromkeys(claims)),
     )

@@ -30,23 +30,27 @@ class _Answer(BaseModel):
         return [Claim.CANCELLED if claim == "canceled" else claim for claim in claims]
 
 
+def turn_of(context: Context, message: Message) -> dict[str, Any]:
+    constant = values.of_conversation(context)
+    if variables := constant.pop("variables"):
+        constant["context"] = variables
+    return {
+        **constant,
+        "request_id": message.request_id,
+        "message": message.text,
+        "messages": values.chat(message),
+    }
+
+
 class NativeConnector:
     def __init__(self, line: Line) -> None:
         self._line = line
-        self._constant: dict[str, Any] = {}
 
     def open(self, context: Context) -> None:
-        self._constant = values.of_conversation(context)
-        if variables := self._constant.pop("variables"):
-            self._constant["context"] = variables
+        self._context = context
 
     def send(self, message: Message) -> Reply:
-        turn = {
-            **self._constant,
-            "request_id": message.request_id,
-            "message": message.text,
-            "messages": values.chat(message),
-        }
+        turn = turn_of(self._context, message)
         call = Call(
             until=self._line.target.turn_deadline(),
             headers={**values.JSON_HEADERS, "Idempotency-Key": message.request_id},

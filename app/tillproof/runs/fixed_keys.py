@@ -160,6 +160,7 @@ def _remove_test_sandboxes(session: Session, sandbox_id: UUID | None) -> None:
     abandoned = (
         SandboxRow.holds_state
         & SandboxRow.closed_at.is_(None)
+        & SandboxRow.expires_at.is_(None)
         & (SandboxRow.created_at < func.now() - _ABANDONED_AFTER)
         & ~exists().where(Attempt.sandbox_id == SandboxRow.id)
     )

@@ -49,6 +49,8 @@ class SandboxRow(Entity):
     # Until when a delayed or held call may still be waiting.
     busy_until: Mapped[datetime | None]
     closed_at: Mapped[datetime | None]
+    # Only a playground's has one. No call to it is ever late: afterwards its key is refused.
+    expires_at: Mapped[datetime | None]
     # A write came after closing, and its attempt has not been told yet.
     late_write_pending: Mapped[bool] = mapped_column(server_default="false")
     live_key_seen: Mapped[bool] = mapped_column(server_default="false")

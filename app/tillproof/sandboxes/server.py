@@ -21,6 +21,11 @@ from tillproof.sandboxes.store import Loaded, Store
 
 PATH_PREFIXES = ("/v1/", "/v2/", "/desk/")
 _MAX_BODY_BYTES = 100_000
+_BARRED = {
+    "closed": "This playground was closed or started over. Use the key of an open one.",
+    "expired": "This playground's hour is over. Choose Start over on its page for a new key.",
+    "suspended": "This organisation is suspended, so its playgrounds cannot be used.",
+}
 
 log = logging.getLogger(__name__)
 
@@ -100,6 +105,8 @@ class SandboxServer:
     ) -> twin.Response | None:
         """None if there is no such sandbox, or it is closed and the call is nothing to it."""
         while loaded := await self._store.load(organisation_id, key_hash):
+            if loaded.barred:
+                return _barred(loaded.barred, request)
             if loaded.calls >= MAX_CALLS and not loaded.closed:
                 return _over_the_cap(request)
             step = _step(loaded, request)
@@ -168,6 +175,10 @@ def _unknown_key(api_key: str, request: twin.Request) -> twin.Response:
         "that has not been revoked, released or left to expire."
     )
     return twin.error_response(401, message, request_id=request.id)
+
+
+def _barred(why: str, request: twin.Request) -> twin.Response:
+    return twin.error_response(401, _BARRED[why], request_id=request.id, code="api_key_expired")
 
 
 def _over_the_cap(request: twin.Request) -> twin.Response:
