@@ -2,11 +2,11 @@
 PYTHON ?= $(or $(realpath .venv/bin/python),python3)
 BIN := .venv/bin
 
-.PHONY: help demo setup test check format bench python runtime
+.PHONY: help demo setup test check format bench try-model python runtime
 .NOTPARALLEL:
 
 help:
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s%s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s%s\n", $$1, $$2 }' Makefile
 
 demo: runtime ## Start everything and test two sample agents (ARGS=--exit stops afterwards)
 	@exec $(BIN)/tillproof demo $(ARGS)
@@ -31,6 +31,9 @@ format: setup ## Apply the linter's safe fixes, and format the code
 
 bench: setup ## Run the benchmarks, which take about a minute
 	$(BIN)/python -m benchmarks
+
+try-model: runtime ## Try the Architect on a real model (ARGS="URL MODEL"; see docs/models.md)
+	@$(BIN)/python scripts/try_model.py $(ARGS)
 
 runtime: python
 	@"$(PYTHON)" scripts/build_venv.py

@@ -81,7 +81,7 @@ class ModelServer:
         read, write = _FORMATS[path]
         given = headers.get("authorization", "").removeprefix("Bearer ")
         if read is _read_anthropic:
-            given = headers.get("x-api-key", "")
+            given = headers.get("x-api-key", given)
             if "anthropic-version" not in headers or "max_tokens" not in body:
                 return error(400, "anthropic-version and max_tokens are required")
         if self.key and given != self.key:

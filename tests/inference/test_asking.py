@@ -22,7 +22,7 @@ from tillproof.inference.asking import ask_for
 from tillproof.inference.calling import MAX_WAITS
 from tillproof.inference.errors import Cause, NoAnswer
 from tillproof.infra.database import engine, tenant_session
-from tillproof.infra.model_client import Provider
+from tillproof.infra.model_client import Provider, key_headers
 
 BLUE = {"name": "blue"}
 BUSY = error(429, "Slow down", retry_after=0.01)
@@ -83,6 +83,14 @@ def test_each_wire_format_is_waited_for_repaired_and_metered(org, model, provide
         model.script = in_turn(says)
         assert failure(org).cause is cause
     assert usage(org).own_key_tokens == 4 * TOKENS
+
+
+def test_a_key_goes_in_the_header_that_anthropics_sdk_uses(monkeypatch):
+    from anthropic import Anthropic
+
+    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
+    with Anthropic(api_key=KEY) as client:
+        assert key_headers(Provider.ANTHROPIC, KEY) == client.auth_headers
 
 
 def test_repairs_and_waits_are_bounded(org, model):

@@ -29,6 +29,8 @@ LEFT_OUT = {
     "relay_calls.sealed_pieces",
     "attempts.lease_expires_at",
     "attempts.lease_token",
+    "drafts.lease_expires_at",
+    "drafts.lease_token",
     "sandboxes.busy_until",
     "sandboxes.holds_state",
     "sandboxes.late_write_pending",

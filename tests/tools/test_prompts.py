@@ -136,4 +136,5 @@ def test_an_empty_address_is_the_providers_own():
     )
     form = Form(FORM | {"provider": "anthropic", "key": KEY})
     changes = prompt_form.read_changes(form, saved)
-    assert (changes.url, changes.headers) == (BASE_URLS["anthropic"], {"x-api-key": KEY})
+    assert changes.url == BASE_URLS["anthropic"]
+    assert changes.headers == {"Authorization": f"Bearer {KEY}"}

@@ -8,7 +8,8 @@ from celery import signals
 from celery.apps.worker import Worker
 from celery.exceptions import SecurityWarning
 
-from tillproof.infra.queue import WORK_TASK, Process, celery, report_alive
+from tillproof.architect.jobs import Drafter
+from tillproof.infra.queue import DRAFT_TASK, WORK_TASK, Process, celery, report_alive
 from tillproof.infra.settings import settings
 from tillproof.runs import dispatch, halts
 from tillproof.runs.execution import execute
@@ -18,6 +19,7 @@ from tillproof_workers.repeating import repeat
 log = logging.getLogger(__name__)
 app = celery()
 _leases = LeaseKeeper()
+_drafter = Drafter()
 _shutting_down = threading.Event()
 
 
@@ -37,6 +39,17 @@ def work() -> None:
                 log.exception("Attempt %s was interrupted", lease.attempt_id)
 
 
+@app.task(name=DRAFT_TASK)
+def start_drafts() -> None:
+    if not _shutting_down.is_set():
+        _drafter.start_due()
+
+
+def _tend_drafts() -> None:
+    _drafter.renew()
+    start_drafts.run()
+
+
 def _beat() -> None:
     _leases.renew()
     report_alive(Process.WORKER)
@@ -49,6 +62,7 @@ def _start_beating(**_: object) -> None:
     threading.Thread(target=repeat, args=(_beat, every_seconds), name="beat", daemon=True).start()
     looking = (halts.pass_on_stops, halts.LOOK_EVERY_SECONDS)
     threading.Thread(target=repeat, args=looking, name="stops", daemon=True).start()
+    threading.Thread(target=repeat, args=(_tend_drafts, every_seconds), daemon=True).start()
 
 
 @signals.worker_shutting_down.connect

@@ -12,6 +12,7 @@ from redis import Redis, RedisError
 from tillproof.infra.settings import settings
 
 WORK_TASK = "tillproof.work"
+DRAFT_TASK = "tillproof.draft"
 _QUEUE = "attempts"
 _TIMEOUT_SECONDS = 2
 _ALIVE_SECONDS = 15
@@ -61,6 +62,13 @@ def wake_workers(count: int) -> None:
     try:
         for _ in range(count - _redis().llen(_QUEUE)):
             celery().send_task(WORK_TASK, ignore_result=True)
+    except (RedisError, OperationalError) as error:
+        log.warning("Could not wake workers: %s", error)
+
+
+def wake_for_drafts() -> None:
+    try:
+        celery().send_task(DRAFT_TASK, ignore_result=True)
     except (RedisError, OperationalError) as error:
         log.warning("Could not wake workers: %s", error)
 

@@ -62,6 +62,7 @@ class Settings(BaseSettings):
     gateway_provider: Provider = Provider.COMPATIBLE
     gateway_key: SecretStr | None = None
     gateway_tokens_per_draft: int = Field(default=100_000, ge=1)
+    draft_output_tokens: int = Field(default=8000, ge=100, le=100_000)
 
     @property
     def sandbox_base(self) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Request, Response
@@ -117,8 +117,7 @@ def _page(
         replacing=replacing,
         start=start,
         missed=missed,
-        currencies=_CURRENCIES,
-        rows=_rows(form),
+        **fields_context(form),
         prose=list(sentences(rules).values()) if rules else None,
         skipped=_skipped(rules) if rules else {},
         template_count=len(templates()),
@@ -127,6 +126,11 @@ def _page(
             for it, before in shown
         ],
     )
+
+
+def fields_context(form: Form) -> dict[str, Any]:
+    """What agents/rulebook_fields.html needs beside the form."""
+    return {"currencies": _CURRENCIES, "rows": _rows(form)}
 
 
 def _rows(form: Form) -> list[int]:

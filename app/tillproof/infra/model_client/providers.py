@@ -17,8 +17,7 @@ BASE_URLS = {
 
 
 def key_headers(provider: Provider, key: str) -> dict[str, str]:
-    if provider is Provider.ANTHROPIC:
-        return {"x-api-key": key}
+    """As the provider's own SDK sends it. Anthropic's older ones used x-api-key."""
     return {"Authorization": f"Bearer {key}"}
 
 
