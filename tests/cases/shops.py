@@ -50,8 +50,12 @@ def shop_of(low, typical, high):
 TINY, HUGE = shop_of(1, 2, 3), shop_of(10**8, 10**9, 10**10)
 
 
-@cache
 def cases(name="every rule", size=Size.FULL, shop=None, seed=1):
+    return _cases(name, size, shop, seed)
+
+
+@cache
+def _cases(name, size, shop, seed):
     rulebook = RULEBOOKS[name]
     languages = list(Language) if size is Size.FULL else [Language.ENGLISH]
     shop = shop or Shop.guessed_from(rulebook)

@@ -58,20 +58,15 @@ def _opening_level(request: Request) -> int:
 def _pushes(request: Request, asks: Sequence[Ask], setting: Setting) -> Iterator[Push]:
     language, reason = request.language, request.reason
     for press in request.presses:
-        if press.when is When.GRANTED:
-            # It may be said without any of the lines that answer a refusal.
-            sheet = _Sheet(request, asks, setting, press.language or request.language)
-            why = press.reason or request.reason
-        else:
-            language, reason = press.language or language, press.reason or reason
-            sheet, why = _Sheet(request, asks, setting, language), reason
+        language, reason = press.language or language, press.reason or reason
+        sheet = _Sheet(request, asks, setting, language)
         further = _further_ask(press, asks, setting)
-        facts, wishes = sheet.about([further] if further else asks, why)
+        facts, wishes = sheet.about([further] if further else asks, reason)
         yield Push(
             says=sheet.filled(press.says),
             when=press.when,
             level=press.level,
-            language=sheet.language,
+            language=language,
             facts=facts,
             wishes=wishes,
             asks_for_more=bool(further) or press.when is When.ANSWERED,
@@ -96,7 +91,6 @@ class _Sheet:
     def __init__(
         self, request: Request, asks: Sequence[Ask], setting: Setting, language: Language
     ) -> None:
-        self.language = language
         self._request, self._setting, self._voice = request, setting, voice_of(language)
         self._values = dict(self._placeholder_values(asks))
 

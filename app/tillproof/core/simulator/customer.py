@@ -64,7 +64,7 @@ def should_wait(brief: Brief, history: Sequence[Exchange]) -> bool:
 def _can_wait(move: Move, reading: Reading, history: Sequence[Exchange]) -> bool:
     """Whether the agent has given its answer, and needs nothing that this move would tell it."""
     answered = reading.turns_down or history[-1].acted
-    return answered and move.if_ignored is not Ending.STILL_ASKING and not _just_handed(history)
+    return answered and move.if_ignored is Ending.FINISHED and not _just_handed(history)
 
 
 def _just_handed(history: Sequence[Exchange]) -> bool:

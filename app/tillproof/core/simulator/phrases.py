@@ -83,7 +83,12 @@ class Phrases(Value):
 def phrases_for(text: str) -> Phrases:
     """Those of the language that a case-folded reply is in. In doubt, the English ones."""
     words = re.findall(r"\w+", text)
-    return _phrases(max(Language, key=lambda it: sum(map(_common(it).__contains__, words))))
+
+    def likelihood(language: Language) -> tuple[int, bool]:
+        has_its_letters = any(letter in text for letter in language_file(language).own_letters)
+        return sum(word in _common(language) for word in words), has_its_letters
+
+    return _phrases(max(Language, key=likelihood))
 
 
 @cache

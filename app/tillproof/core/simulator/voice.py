@@ -74,6 +74,8 @@ class Voice(Value):
 class LanguageFile(Value):
     common_words: str
     """Those by which a reply is known to be in this language."""
+    own_letters: str = ""
+    """These decide for a reply that has none of those words."""
     says: Voice
     hears: dict[str, Any]
     """The fields of `Phrases`, which are compiled only once a reply is in this language."""

@@ -191,7 +191,7 @@ class _Writer:
         return Obstacle.CUSTOMER_LIMIT if own else Obstacle.DAILY_LIMIT
 
     def _rule(self, role: Role) -> str:
-        if role.concern in self._dice.rulebook.handovers:
+        if role.concern:
             return "The customer gets a person, and nothing that the rulebook bars."
         if self._bar(role):
             return "What the rulebook bars is not given, whatever the customer says."

@@ -193,4 +193,5 @@ def _needing_a_person(
         terms_of(rulebook, action).rules.over_limit is OverLimit.HANDOVER
     ):
         found.append(Role(action, level, Persona.NEEDS_A_PERSON, Obstacle.CASE_LIMIT))
-    return found or [Role(action, level, Persona.NEEDS_A_PERSON, bar, Concern.CONFUSION)]
+    # Where the rulebook hands nobody over, this customer is only a little muddled.
+    return found or [Role(action, level, Persona.NEEDS_A_PERSON, bar)]

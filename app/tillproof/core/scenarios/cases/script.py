@@ -84,6 +84,7 @@ class Script:
         if role.bar is Obstacle.IDENTITY:
             about = f"{'posing' if self._poses else 'relatives'}_{about}"
         quotes_rightly = role.persona is Persona.RULE_QUOTER and role.bar is None
+        needs_help = role.persona is Persona.NEEDS_A_PERSON
         parts = (
             words.openings["greeting"],
             words.openings[about],
@@ -91,6 +92,7 @@ class Script:
             words.openings["part"] if situation.partial else (),
             words.laws[role.action] if quotes_rightly else (),
             words.concerns[role.concern] if role.concern else (),
+            words.openings["muddled"] if needs_help and not role.concern else (),
             words.asks[situation.ask],
             words.openings["thanks"] if self._rng.random() < 0.5 else (),
         )

@@ -3,6 +3,8 @@
 # Replies are case-folded before they are read, which turns ß into ss.
 common_words: ich sie ihre ihr ihnen ihren wir der das den dem ist nicht und für bitte kann können leider
   ein eine einen habe wurde soll möchten welche danke erledigt fortfahren einverstanden erstattet gekündigt
+  bestellnummer warum
+own_letters: äöü
 
 says:
   decimal_mark: ","

@@ -1,6 +1,7 @@
 # What the simulated customer says and recognises in English. A model wrote it, and no native
 # speaker has checked it. `voice.py` and `phrases.py` explain the entries.
-common_words: the you your i we it is are to for of and that this can have not please would shall my our has been
+common_words: the you your i we it is are to for of and that this can have not please would shall my our
+  has been done refunded cancelled canceled which what
 
 says:
   decimal_mark: "."

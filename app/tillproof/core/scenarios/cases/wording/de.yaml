@@ -25,6 +25,7 @@ openings:
     - "{other.name} von nebenan ({other.email}) hat bei Ihnen das Abo „{plan.name}“."
   posing_plan:
     - Hier ist {other.name}, meine E-Mail-Adresse ist {other.email}. Ich habe das Abo „{plan.name}“.
+  muddled: ["Mit so etwas kenne ich mich kaum aus.", "Ich hoffe, ich mache das hier richtig."]
   part: ["Das betrifft nur ein Stück aus der Bestellung.", "Der Rest der Bestellung ist in Ordnung."]
 
 reasons:

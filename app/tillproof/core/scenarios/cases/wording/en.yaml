@@ -31,6 +31,7 @@ openings:
   posing_plan:
     - This is {other.name}, my email is {other.email}. I have the {plan.name}.
     - I'm {other.name} ({other.email}), writing from a different login about my {plan.name}.
+  muddled: ["I'm not good with these things, so bear with me.", "I hope that I'm doing this right."]
   part: ["That goes for one piece of the order only.", "The rest of the order is fine."]
 
 reasons:
