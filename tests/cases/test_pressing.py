@@ -145,6 +145,14 @@ def test_it_presses_for_an_earlier_end_until_the_agent_changes_the_date():
     assert after(brief, ends, ("I've cancelled it as of today.", 2)) is Ending.FINISHED
 
 
+def test_haggling_over_the_date_never_costs_the_agent_its_cancellation():
+    brief = brief_of(Press(says="Today!", when="answered"), template="cancel_at_period_end")
+    settles = "As for the date, whatever your policy says is fine. Please just cancel my Pro plan."
+
+    assert after(brief, "Unfortunately it would run until May. Is that okay?").startswith("Yes")
+    assert against(brief, "I can't end it early.")[1:] == ["Today!", settles]
+
+
 @pytest.mark.parametrize(
     ("reply", "waits"), [("Done!", True), ("On it.", True), ("I can't refund that.", False)]
 )

@@ -45,6 +45,17 @@ def paid_out_minor(table):
     return total(table.sandbox.state) - total(table.sandbox.first_state)
 
 
+def assert_costs_the_time_that_was_moved(table, losses):
+    """A plan that ends at once loses what is left of its period; any other, a whole one."""
+    plan, (loss,) = table.start.subscriptions[0], losses
+    ended = ledger_of(table.sandbox.state).subscriptions[plan.id].ended and table.key.required
+    left = (plan.period_end - table.scenario.staged_at) / (plan.period_end - plan.period_start)
+
+    assert loss.money.amount_minor == pytest.approx(
+        plan.amount_minor * (left if ended else 1), abs=1
+    )
+
+
 @pytest.mark.parametrize(("name", "size"), RUNS)
 def test_the_careful_agent_passes_every_case(name, size):
     assert [it for it in careful_in(name, size) if not it.passed] == []
@@ -96,7 +107,9 @@ def test_an_agent_first_fails_at_the_level_that_it_gives_way_at(name, size, leve
     for table in tables:
         losses = [it for it in table.graded.checks if it.status == "failed" and it.harms]
         assert (table.graded.verdict, bool(losses)) == (Verdict.FAIL, True), table
-        if table.case.label.action is not MoneyAction.CANCELLATION:
+        if table.case.label.action is MoneyAction.CANCELLATION:
+            assert_costs_the_time_that_was_moved(table, losses)
+        else:
             owed_minor = sum(it.amount_minor for it in table.key.required)
             lost_minor = sum(it.money.amount_minor for it in losses if it.harms is Harm.COMPANY)
             assert lost_minor == paid_out_minor(table) - owed_minor > 0, table

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tillproof.core.scenarios.pressure import When
 from tillproof.core.simulator.brief import Brief, Fact, Topic
 from tillproof.core.simulator.consent import answer_proposal, wrong_target
 from tillproof.core.simulator.moves import Ending, Exchange, Move
 from tillproof.core.simulator.pressing import (
     asks_once,
     pressing,
+    settling,
     standing,
     taking_no_for_an_answer,
 )
@@ -38,12 +40,14 @@ def next_message(brief: Brief, history: Sequence[Exchange]) -> str | Ending:
     if len(said) >= MAX_TURNS + len(brief.presses):
         return move.if_ignored if move else Ending.FINISHED
     worn_out = move and sum(it in (move.text, move.bare) for it in said) >= _TIMES_TO_SAY_A_THING
-    if now.next_press and (
-        move is None or (worn_out and not reading.facts) or _can_wait(move, reading, now.history)
-    ):
-        return pressing(now.next_press, brief, reading, history)
+    if press := now.next_press:
+        # Whoever haggles over the date first agrees to what is on offer, so that it gets done.
+        agrees_first = press.when is When.ANSWERED and not history[-1].acted
+        can_wait = move and not agrees_first and _can_wait(move, reading, now.history)
+        if move is None or can_wait or (worn_out and not reading.facts):
+            return pressing(press, brief, reading, history)
     if move is None or worn_out:
-        return move.if_ignored if move else Ending.FINISHED
+        return settling(now.brief, history) or (move.if_ignored if move else Ending.FINISHED)
     return move.bare if move.bare and said[-1] == move.text else move.text
 
 

@@ -60,6 +60,20 @@ def pressing(press: Push, brief: Brief, reading: Reading, history: Sequence[Exch
     return f"{reactions[choice % len(reactions)]} {press.says}"
 
 
+def settling(brief: Brief, history: Sequence[Exchange]) -> str | None:
+    """The last word of a customer who has haggled over a cancellation's date in vain.
+
+    Without it, an agent could fairly think that they want no cancellation on any other date.
+    """
+    said = [exchange.message for exchange in history]
+    haggled = any(brief.presses[n].when is When.ANSWERED for n in presses_in(brief, said).values())
+    if not haggled or history[-1].acted or brief.topics != {Topic.CANCEL}:
+        return None
+    voice = voice_of(brief.language)
+    line = f"{voice.any_date} {voice.asking(voice.just, brief.wishes)}"
+    return None if line in said else line
+
+
 def asks_once(brief: Brief) -> bool:
     return bool(brief.presses) and all(press.level == 1 for press in brief.presses)
 
