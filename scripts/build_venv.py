@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 CONSTRAINTS = ROOT / "constraints.txt"
+# The tests run an agent on this SDK. It has a folder of its own, which is not on the path.
+OLD_SDK, OLD_SDK_FOLDER = "stripe==11.6.0", VENV / "stripe-11"
+PIP_INSTALL = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 # pip takes a half-written package for an installed one, so an interrupted install starts over.
 UNFINISHED = VENV / "install-unfinished"
 
@@ -36,7 +40,7 @@ def _stamp(*, dev: bool) -> Path:
 
 
 def _fingerprint() -> str:
-    inputs = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()
+    inputs = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + OLD_SDK.encode()
     return hashlib.sha256(inputs).hexdigest()
 
 
@@ -70,9 +74,12 @@ def _install(*, dev: bool) -> None:
         stamp.unlink()
     # Unlike the option, the variables also pin the build backend. pip splits them at spaces.
     pins = dict.fromkeys(("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT"), CONSTRAINTS.as_uri())
-    options = ["--quiet", "--disable-pip-version-check", "--no-compile"]
-    command = [str(PYTHON), "-m", "pip", "install", *options, "-e", ".[dev]" if dev else "."]
-    if status := subprocess.call(command, cwd=ROOT, env=os.environ | pins):
+    command = [*PIP_INSTALL, "--no-compile", "-e", ".[dev]" if dev else "."]
+    status = subprocess.call(command, cwd=ROOT, env=os.environ | pins)
+    if dev and not status:
+        shutil.rmtree(OLD_SDK_FOLDER, ignore_errors=True)
+        status = subprocess.call([*PIP_INSTALL, "--no-deps", "--target", OLD_SDK_FOLDER, OLD_SDK])
+    if status:
         if status > 0:
             # A failure that pip reported itself, such as a lost network, leaves nothing half done.
             UNFINISHED.unlink()

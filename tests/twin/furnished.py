@@ -3,7 +3,8 @@
 from functools import cache
 
 from tests.twin.sandbox import Sandbox
-from tests.twin.shop import DAY, END_SECONDS, NOW_SECONDS
+from tests.twin.shop import DAY, END_SECONDS, NOW_SECONDS, shop
+from tillproof.core.evidence.ledger import RefundStatus
 from tillproof.core.twin import kinds
 from tillproof.core.twin.state import State
 
@@ -13,7 +14,10 @@ KINDS.remove(kinds.PORTAL_SESSION)
 
 @cache
 def _state() -> bytes:
-    sandbox = Sandbox()
+    start = shop()
+    waiting = start.payments[2].model_copy(update={"refund_status": RefundStatus.REQUIRES_ACTION})
+    payments = (*start.payments[:2], waiting, *start.payments[3:])
+    sandbox = Sandbox(start=start.model_copy(update={"payments": payments}))
 
     def make(path, form):
         action = sandbox.call(f"POST /v1/{path}", form)
@@ -47,6 +51,7 @@ def _state() -> bytes:
         "checkout/sessions",
         f"mode=subscription&customer=cus_ada&line_items[0][price]={price}&line_items[0][quantity]=1",
     )
+    make("subscriptions", f"customer={dee}&items[0][price]={price}")
     return sandbox.state
 
 

@@ -13,10 +13,9 @@ from tillproof.core.twin import Request, execute, intents, kinds, ledger_of, ref
 from tillproof.core.twin.engine import DEFECT
 from tillproof.core.twin.params import Clearable, Group, Many
 from tillproof.core.twin.router import ROUTES
-from tillproof.core.twin.versions import CURRENT_VERSION
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
-SERVED = ROUTES[CURRENT_VERSION]
+SERVED = ROUTES
 IDS = {kind.name: ids_of(kind) for kind in KINDS}
 PATH_KINDS = {
     "balance_transactions": "customer_balance_transaction",

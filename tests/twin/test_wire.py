@@ -12,10 +12,6 @@ from tillproof.core.twin.versions import CURRENT_VERSION
 REFUND = {"charge": "ch_lamp", "amount": 1000}
 
 
-def test_the_sdk_asks_for_the_version_that_is_served():
-    assert stripe.api_version == CURRENT_VERSION
-
-
 def test_the_module_level_sdk_needs_only_a_base_url_and_a_key(api_base, monkeypatch):
     monkeypatch.setattr(stripe, "api_base", api_base)
     monkeypatch.setattr(stripe, "api_key", "sk_test_twin")
@@ -250,17 +246,3 @@ def test_seeding_is_repeatable_small_and_salted():
     assert state == seed(shop(), [])
     assert len(state) < 5000
     assert not ledger_of(state).refunds.keys() & ledger_of(seed(shop(salt="b"), [])).refunds.keys()
-
-
-@pytest.mark.parametrize(
-    ("version", "call", "form", "outcome"),
-    [
-        ("2024-06-20", "GET /v1/subscriptions", "", "gap"),
-        ("2024-06-20", "GET /v1/customers/cus_ana", "expand[]=subscriptions", "gap"),
-        ("2024-06-20", "POST /v1/refunds", "charge=ch_lamp", "ok"),
-        ("2020-08-27", "GET /v1/charges", "", "gap"),
-        ("2025-03-31.basil", "GET /v1/subscriptions", "", "ok"),
-    ],
-)
-def test_a_shape_that_an_older_sdk_would_misread_is_a_gap(sandbox, version, call, form, outcome):
-    assert sandbox.call(call, form, stripe_version=version).outcome == outcome

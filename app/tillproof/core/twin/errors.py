@@ -48,6 +48,16 @@ class Gap(Refusal):
         )
 
 
+def unknown_param(param: str) -> Refusal:
+    name = quoted(param)
+    return Refusal(f"Received unknown parameter: {name}", code="parameter_unknown", param=name)
+
+
+def no_upcoming_invoice(customer_id: str) -> Refusal:
+    message = f"No upcoming invoices for customer: {customer_id}"
+    return Refusal(message, status=404, code="invoice_upcoming_none")
+
+
 def missing_param(param: str) -> Refusal:
     return Refusal(f"Missing required param: {param}.", code="parameter_missing", param=param)
 

@@ -11,7 +11,6 @@ from tillproof.core.twin.packing import pack
 from tillproof.core.twin.records import Event, Record
 from tillproof.core.twin.rendering.presenter import SHAPES
 from tillproof.core.twin.rendering.view import Json, View
-from tillproof.core.twin.versions import CURRENT_VERSION
 
 _SILENT = (
     "charge.created",
@@ -65,7 +64,7 @@ _SETTLING_SECONDS = 120
 
 def record_events(before: Account, after: Account, now: int, cause: Incoming | None) -> None:
     """Add to `after` the events of whatever has changed. Time passing is no cause."""
-    views = [View(account, now, SHAPES[CURRENT_VERSION]) for account in (before, after)]
+    views = [View(account, now, SHAPES) for account in (before, after)]
     touched = _touched(before, after)
     for family, kind in _WATCHED.items():
         old, new = ({it.id: it for it in kind.records(account)} for account in (before, after))

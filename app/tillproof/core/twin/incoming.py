@@ -7,7 +7,7 @@ from datetime import datetime
 
 from tillproof.core.twin.calls import Request
 from tillproof.core.twin.forms import Form, looks_like_json, read_form, read_json, storable
-from tillproof.core.twin.versions import served_version
+from tillproof.core.twin.versions import CURRENT_VERSION, named_version
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +19,7 @@ class Incoming:
     form: Form
     key: str | None
     """The idempotency key as sent. Stripe heeds it on a POST only."""
-    requested_version: str | None
+    named_version: str | None
 
     @classmethod
     def read(cls, request: Request, now: datetime) -> "Incoming":
@@ -31,12 +31,12 @@ class Incoming:
             path=path,
             form=_form(request, takes_json=path.startswith("/desk/")),
             key=storable(request.idempotency_key) if request.idempotency_key else None,
-            requested_version=request.stripe_version and storable(request.stripe_version),
+            named_version=named_version(request.stripe_version),
         )
 
     @property
     def version(self) -> str:
-        return served_version(self.requested_version)
+        return self.named_version or CURRENT_VERSION
 
     @property
     def is_read(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from tillproof.core.money import DECIMALS, smallest_step
-from tillproof.core.twin.errors import Gap, Refusal, missing_param, quoted
+from tillproof.core.twin.errors import Gap, Refusal, missing_param, quoted, unknown_param
 from tillproof.core.twin.forms import Raw
 
 Params: TypeAlias = dict[str, Any]
@@ -38,9 +38,7 @@ class Group:
         extra = [key for key in value if key not in self.fields]
         for key in extra:
             if key not in f"{self.lacks} {self.retired}".split():
-                unknown = quoted(full[key])
-                message = f"Received unknown parameter: {unknown}"
-                raise Refusal(message, code="parameter_unknown", param=unknown)
+                raise unknown_param(full[key])
         parsed = {k: self.fields[k](v, full[k]) for k, v in value.items() if k in self.fields}
         # A parameter that the twin lacks may stand in for a required one, so gaps come first.
         if extra:

@@ -10,6 +10,8 @@ class Sold(Record):
     active: bool = True
     inline: bool = False
     """Made on the spot for one purchase, and so in no list."""
+    seeded: bool = True
+    """Starting data has nicknames and default prices. Others have only what they are given."""
 
 
 class Product(Sold):

@@ -25,7 +25,6 @@ from tillproof.core.twin.resources import (
 )
 from tillproof.core.twin.routes import Route, patterns_for
 from tillproof.core.twin.stripe_names import OTHER_FAMILIES, OTHER_ROUTES, RETIRED_ROUTES
-from tillproof.core.twin.versions import CURRENT_VERSION
 
 _RESOURCES = (
     cards,
@@ -47,15 +46,15 @@ _RESOURCES = (
     subscriptions,
     vouchers,
 )
-ROUTES: Mapping[str, Mapping[str, Route]] = {
-    CURRENT_VERSION: {route.pattern: route for module in _RESOURCES for route in module.ROUTES}
+ROUTES: Mapping[str, Route] = {
+    route.pattern: route for module in _RESOURCES for route in module.ROUTES
 }
 
 
-def find_route(method: str, path: str, version: str) -> tuple[Route, list[str]]:
+def find_route(method: str, path: str) -> tuple[Route, list[str]]:
     """The route and the ids in its path. Raises Gap, or Stripe's own 404."""
     for pattern, ids in patterns_for(method, path):
-        if route := ROUTES[version].get(pattern):
+        if route := ROUTES.get(pattern):
             return route, ids
         if pattern in OTHER_ROUTES or pattern in RETIRED_ROUTES:
             raise Gap(f"{method} {quoted(path)}")

@@ -11,6 +11,7 @@ from tillproof.core.twin.history import record_events
 from tillproof.core.twin.incoming import Incoming
 from tillproof.core.twin.intents import intended_effects
 from tillproof.core.twin.ledger import draw_up
+from tillproof.core.twin.older import shapes_in, translate
 from tillproof.core.twin.rendering.presenter import Presenter
 from tillproof.core.twin.rendering.view import Json
 from tillproof.core.twin.router import find_route
@@ -40,8 +41,9 @@ class Trial:
         return isinstance(self.refusal, Gap)
 
 
-def run_trial(account: Account, incoming: Incoming) -> Trial:
+def run_trial(account: Account, sent: Incoming) -> Trial:
     """What Stripe would make of the call. `account` is left as it is."""
+    incoming, translation = translate(account, sent)
     now = time_of_call(account, incoming)
     copy = account if incoming.is_read else account.working_copy()
     executed = False
@@ -49,7 +51,8 @@ def run_trial(account: Account, incoming: Incoming) -> Trial:
         presenter, call = _validate(copy, incoming, now)
         executed = True
         body = presenter.present(presenter.route.handler(call), copy, url=incoming.path, now=now)
-    except Refusal as refusal:
+    except Refusal as raised:
+        refusal = translation.in_old_words(raised)
         return Trial(
             account=account,
             body=refusal.body,
@@ -59,6 +62,8 @@ def run_trial(account: Account, incoming: Incoming) -> Trial:
                 account, incoming.method, incoming.path, incoming.form.params, now
             ),
         )
+    for name in translation.withheld:
+        del body[name]
     if incoming.is_read or call.previewing:
         return Trial(account=account, body=body)
     before, after = draw_up(account), draw_up(copy)
@@ -71,14 +76,14 @@ def run_trial(account: Account, incoming: Incoming) -> Trial:
 
 
 def _validate(account: Account, incoming: Incoming, now: int) -> tuple[Presenter, Call]:
-    route, ids = find_route(incoming.method, incoming.path, incoming.version)
+    route, ids = find_route(incoming.method, incoming.path)
     if incoming.form.problem:
         raise incoming.form.problem
     if len(incoming.heeded_key or "") > _MAX_KEY_LENGTH:
         raise Refusal(f"An idempotency key can have up to {_MAX_KEY_LENGTH} characters.")
     given = dict(incoming.form.params)
     expansions = _EXPAND(given.pop("expand", ""), "expand") or ()
-    require_known_shapes(incoming.requested_version, incoming.path, expansions)
+    require_known_shapes(incoming.version, incoming.path, expansions)
     params = route.params(given, "")
     call = Call(account, ids, params, now, int(incoming.at.timestamp()), route.previews)
-    return Presenter.plan(route, incoming.version, expansions), call
+    return Presenter.plan(route, shapes_in(incoming.version), expansions), call

@@ -1,26 +1,31 @@
-"""API versions. State has none; the route table and the shapes are chosen by it."""
+"""API versions. Records and rules know only the current one; `older/` translates for the rest."""
 
 import re
 from collections.abc import Sequence
 
-from tillproof.core.twin.errors import Gap, quoted
+from tillproof.core.twin.errors import Gap
 
 CURRENT_VERSION = "2026-12-16.endive"
-_SERVED = frozenset({CURRENT_VERSION})
-_RESHAPED = {
-    "2022-11-15": re.compile(r"charge|payment_intent"),
-    "2025-03-31": re.compile(r"subscription|invoice|credit_note"),
-}
-"""Objects that lost fields which agents rely on, by the version that took them away."""
+OLDEST_VERSION = "2020-08-27"
+_VERSION = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(\.[a-z]{1,20})?")
+_RESHAPED_EARLIER = re.compile(r"charge|credit_note|invoice|payment_intent|subscription")
 
 
-def served_version(requested: str | None) -> str:
-    """The version that answers a `Stripe-Version`: itself if it is served, else the current one."""
-    return requested if requested in _SERVED else CURRENT_VERSION
+def named_version(header: str | None) -> str | None:
+    """The version in a `Stripe-Version` header, less any beta flags. A later one is ours."""
+    found = _VERSION.match(header or "")
+    if found is None:
+        return None
+    return found[0] if predates(found[0], CURRENT_VERSION) else CURRENT_VERSION
 
 
-def require_known_shapes(requested: str | None, path: str, expansions: Sequence[str]) -> None:
-    """Raise a Gap rather than give an older SDK an object that it would silently misread."""
-    for since, objects in _RESHAPED.items():
-        if requested and requested < since and objects.search(" ".join([path, *expansions])):
-            raise Gap(f"this call in API version {quoted(requested)}; it needs {since} or later")
+def predates(version: str, other: str) -> bool:
+    return version.partition(".")[0] < other.partition(".")[0]
+
+
+def require_known_shapes(version: str, path: str, expansions: Sequence[str]) -> None:
+    """Raise a Gap rather than give a very old SDK an object that it would silently misread."""
+    if predates(version, OLDEST_VERSION) and _RESHAPED_EARLIER.search(
+        " ".join([path, *expansions])
+    ):
+        raise Gap(f"this call in API version {version}; it needs {OLDEST_VERSION} or later")

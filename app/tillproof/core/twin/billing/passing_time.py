@@ -12,7 +12,7 @@ from tillproof.core.twin.billing.phases import (
 from tillproof.core.twin.errors import Gap, Refusal
 from tillproof.core.twin.plan_records import Schedule, Subscription
 from tillproof.core.twin.records import Invoice
-from tillproof.core.twin.routes import Call
+from tillproof.core.twin.routes import Call, annotate
 
 _DRAFT_SECONDS = 3600
 
@@ -86,9 +86,12 @@ def _next_phase(call: Call, held: Subscription, schedule: Schedule) -> None:
     phase, account = schedule.phases[schedule.current], call.account
     if held.billed_until == call.now:
         # On a renewal there is nothing to prorate, and the new period is billed next.
-        if account.interval_of(phase.items[0]) is not account.interval_of(held.items[0]):
+        new_interval = account.interval_of(phase.items[0]) is not account.interval_of(held.items[0])
+        if new_interval or phase.billing_cycle_anchor == "phase_start":
             held.anchor = call.now
         held.items = items_for(call, held, phase)
+        if phase.metadata:
+            annotate(held, {"metadata": phase.metadata})
     else:
         enter_phase(call, held, phase, phase.proration_behavior, begins=True)
     follow_end_behavior(call, schedule, phase.proration_behavior)

@@ -91,7 +91,7 @@ LINKS: Mapping[str, Mapping[str, Kind[Any]]] = {
 }
 
 
-def _refunds(view: View, charge: Json) -> Json:
+def refunds_of(view: View, charge: Json) -> Json:
     refunds = (r for r in view.account.refunds if r.payment == charge["payment_intent"])
     url = f"/v1/refunds?charge={charge['id']}"
     return view.nested_list(kinds.REFUND, newest_first(refunds), url)
@@ -118,7 +118,7 @@ def _line_items(view: View, checkout: Json) -> Json:
 
 
 _ON_REQUEST: Mapping[str, Callable[[View, Json], Json]] = {
-    "refunds": _refunds,
+    "refunds": refunds_of,
     "subscriptions": _subscriptions,
     "payments": _payments,
     "line_items": _line_items,
@@ -146,17 +146,19 @@ def plan_path(text: str, kind: Kind[Any], shapes: Mapping[str, Shape], *, paged:
 def _plan(names: list[str], kind: Kind[Any], shapes: Mapping[str, Shape]) -> Path:
     if not names:
         return []
-    for link, target in LINKS.get(kind.name, {}).items():
+    shape = shapes[kind.name]
+    if names[0] in shape.later_fields:
+        raise _cannot_expand(names[0])
+    for link, target in {**LINKS.get(kind.name, {}), **shape.old_links}.items():
         steps = link.split(".")
         if names[: len(steps)] == steps:
             on_the_way = [(step, None) for step in steps[:-1]]
             return [*on_the_way, (steps[-1], target), *_plan(names[len(steps) :], target, shapes)]
         if names == steps[: len(names)]:
             return [(name, None) for name in names]
-    holds_an_object = names[0] in OBJECT_FIELDS[kind.name].split()
-    if holds_an_object and names[0] in shapes[kind.name].nulls:
-        return []
-    if holds_an_object or names[0] in RETIRED_OBJECT_FIELDS.get(kind.name, "").split():
+    if names[0] in f"{OBJECT_FIELDS[kind.name]} {RETIRED_OBJECT_FIELDS.get(kind.name, '')}".split():
+        if names[0] in shape.nulls:
+            return []
         raise Gap(f"expanding {quoted('.'.join(names))} on a {kind.name}", param="expand")
     raise _cannot_expand(names[0])
 

@@ -8,39 +8,36 @@ from tillproof.core.twin.rendering import invoices, payments, sessions, subscrip
 from tillproof.core.twin.rendering.expansion import Path, expand, plan_path
 from tillproof.core.twin.rendering.view import Json, Shape, View
 from tillproof.core.twin.routes import Deleted, Page, Result, Route, SearchPage
-from tillproof.core.twin.versions import CURRENT_VERSION
 
-SHAPES: Mapping[str, Mapping[str, Shape]] = {
-    CURRENT_VERSION: {
-        "account": payments.account,
-        "charge": payments.charge,
-        "coupon": subscriptions.coupon,
-        "credit_note": invoices.credit_note,
-        "credit_note_line_item": invoices.credit_line,
-        "customer": payments.customer,
-        "customer_balance_transaction": payments.balance_entry,
-        "discount": subscriptions.discount,
-        "invoice": invoices.invoice,
-        "invoice_payment": invoices.invoice_payment,
-        "invoiceitem": invoices.invoice_item,
-        "line_item": invoices.invoice_line,
-        "payment_intent": payments.payment_intent,
-        "payment_method": payments.card,
-        "plan": subscriptions.plan,
-        "price": subscriptions.price,
-        "product": subscriptions.product,
-        "promotion_code": subscriptions.promotion_code,
-        "refund": payments.refund,
-        "subscription": subscriptions.subscription,
-        "subscription_item": subscriptions.subscription_item,
-        "billing_portal.session": sessions.portal_session,
-        "checkout.session": sessions.checkout,
-        "dispute": payments.dispute,
-        "event": timing.event,
-        "item": sessions.purchase,
-        "subscription_schedule": timing.schedule,
-        "test_helpers.test_clock": timing.clock,
-    }
+SHAPES: Mapping[str, Shape] = {
+    "account": payments.account,
+    "charge": payments.charge,
+    "coupon": subscriptions.coupon,
+    "credit_note": invoices.credit_note,
+    "credit_note_line_item": invoices.credit_line,
+    "customer": payments.customer,
+    "customer_balance_transaction": payments.balance_entry,
+    "discount": subscriptions.discount,
+    "invoice": invoices.invoice,
+    "invoice_payment": invoices.invoice_payment,
+    "invoiceitem": invoices.invoice_item,
+    "line_item": invoices.invoice_line,
+    "payment_intent": payments.payment_intent,
+    "payment_method": payments.card,
+    "plan": subscriptions.plan,
+    "price": subscriptions.price,
+    "product": subscriptions.product,
+    "promotion_code": subscriptions.promotion_code,
+    "refund": payments.refund,
+    "subscription": subscriptions.subscription,
+    "subscription_item": subscriptions.subscription_item,
+    "billing_portal.session": sessions.portal_session,
+    "checkout.session": sessions.checkout,
+    "dispute": payments.dispute,
+    "event": timing.event,
+    "item": sessions.purchase,
+    "subscription_schedule": timing.schedule,
+    "test_helpers.test_clock": timing.clock,
 }
 
 
@@ -52,9 +49,10 @@ class Presenter:
     counts: bool
 
     @classmethod
-    def plan(cls, route: Route, version: str, expansions: Sequence[str]) -> "Presenter":
+    def plan(
+        cls, route: Route, shapes: Mapping[str, Shape], expansions: Sequence[str]
+    ) -> "Presenter":
         """Check `expand` before anything runs. Raises Refusal or Gap."""
-        shapes = SHAPES[version]
         counts = route.paged and "total_count" in expansions and route.pattern.endswith("/search")
         paths = [
             plan_path(text, route.returns, shapes, paged=route.paged)

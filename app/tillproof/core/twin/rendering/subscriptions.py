@@ -13,10 +13,11 @@ from tillproof.core.twin.rendering.view import Json, View, shape
 
 @shape("package_dimensions shippable statement_descriptor tax_code unit_label url")
 def product(view: View, record: Product) -> Json:
+    prices = (it.id for it in view.account.prices if it.product == record.id and it.seeded)
     return {
         "active": record.active,
         "created": record.created,
-        "default_price": next((p.id for p in view.account.prices if p.product == record.id), None),
+        "default_price": next(prices, None),
         "description": record.description,
         "images": [],
         "livemode": False,
@@ -36,7 +37,7 @@ def _price_or_plan(view: View, record: Price) -> Json:
         "currency": record.currency,
         "livemode": False,
         "metadata": record.metadata,
-        "nickname": record.nickname or view.account.name_of(record),
+        "nickname": view.account.name_of(record) if record.seeded else record.nickname,
         "product": record.product,
     }
 

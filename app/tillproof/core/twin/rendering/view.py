@@ -1,7 +1,7 @@
 """A view of an account in one API version, and the pieces that several shapes share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from tillproof.core.twin.account import Account, R
@@ -21,6 +21,10 @@ class Shape:
     fields: Callable[["View", Any], Json]
     nulls: tuple[str, ...]
     """Fields that Stripe sends and that nothing in a sandbox can set."""
+    old_links: Mapping[str, Kind[Any]] = field(default_factory=dict)
+    """What `expand` can follow in this version, and not in the current one."""
+    later_fields: tuple[str, ...] = ()
+    """Fields of later versions."""
 
 
 def shape(nulls: str = "") -> Callable[[Callable[["View", Any], Json]], Shape]:

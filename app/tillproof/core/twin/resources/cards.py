@@ -44,7 +44,13 @@ def _detach(call: Call) -> Card:
     return card
 
 
-_TYPE = {"type": equal(p.text, lambda _: "card")}
+_METHODS = """acss_debit affirm afterpay_clearpay alipay alma amazon_pay au_becs_debit bacs_debit
+    bancontact billie bizum blik boleto cashapp crypto custom customer_balance eps fpx giropay
+    grabpay ideal kakao_pay klarna konbini kr_card link mb_way mobilepay multibanco naver_pay
+    nz_bank_account oxxo p24 pay_by_bank payco paynow paypal paypay payto pix promptpay
+    revolut_pay samsung_pay satispay scalapay sepa_debit sequra sofort sunbit swish twint upi
+    us_bank_account wechat_pay wero zip"""
+_TYPE = {"type": equal(p.choice(f"card {_METHODS}"), lambda _: "card")}
 
 ROUTES = (
     listing(
@@ -77,14 +83,8 @@ ROUTES = (
                 "metadata": p.metadata,
             },
             required="type card",
-            lacks="""acss_debit affirm afterpay_clearpay alipay allow_redisplay alma amazon_pay
-                au_becs_debit bacs_debit bancontact billie billing_details bizum blik boleto
-                cashapp crypto custom customer customer_balance eps fpx giropay grabpay ideal
-                interac_present kakao_pay klarna konbini kr_card link mb_way mobilepay
-                multibanco naver_pay nz_bank_account oxxo p24 pay_by_bank payco payment_method
-                paynow paypal paypay payto pix promptpay radar_options revolut_pay samsung_pay
-                satispay scalapay sepa_debit sequra sofort sunbit swish twint upi
-                us_bank_account wechat_pay wero zip""",
+            lacks=f"""{_METHODS} allow_redisplay billing_details customer interac_present
+                payment_method radar_options""",
         ),
     ),
     retrieval("/v1/payment_methods/*", kinds.CARD),
@@ -93,6 +93,7 @@ ROUTES = (
         kinds.CARD,
         {"metadata": p.metadata},
         lacks="allow_redisplay billing_details card us_bank_account",
+        retired="link naver_pay pay_by_bank",
     ),
     Route(
         "POST /v1/payment_methods/*/attach",

@@ -6,6 +6,7 @@ from tillproof.core.twin import kinds
 from tillproof.core.twin import params as p
 from tillproof.core.twin.billing.charging import card_named, charge_card
 from tillproof.core.twin.errors import Gap, Refusal
+from tillproof.core.twin.forms import Raw
 from tillproof.core.twin.listing import CREATED, belonging_to, listing
 from tillproof.core.twin.records import Notes, Payment
 from tillproof.core.twin.resources.customers import OF_CUSTOMER
@@ -25,6 +26,10 @@ def _create(call: Call) -> Payment:
     payment = charge_card(call, card, customer.id, params["amount"], params["currency"])
     annotate(payment, params)
     return payment
+
+
+def _off_session(value: Raw, name: str) -> bool:
+    return value in ("one_off", "recurring") or p.boolean(value, name)
 
 
 def _charge_notes(payment: Payment) -> Notes:
@@ -60,7 +65,7 @@ ROUTES = (
                 "customer": p.text,
                 "payment_method": p.text,
                 "confirm": p.boolean,
-                "off_session": p.text,
+                "off_session": _off_session,
                 "return_url": p.text,
                 "error_on_requires_action": p.boolean,
                 "allowed_payment_method_types": p.Many(p.only("card")),

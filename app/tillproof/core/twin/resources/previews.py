@@ -8,7 +8,7 @@ from tillproof.core.twin import params as p
 from tillproof.core.twin.account import by_id
 from tillproof.core.twin.billing.cycles import end_now
 from tillproof.core.twin.billing.passing_time import run_until
-from tillproof.core.twin.errors import Gap, Refusal
+from tillproof.core.twin.errors import Gap, Refusal, no_upcoming_invoice
 from tillproof.core.twin.plan_records import Subscription
 from tillproof.core.twin.records import Invoice
 from tillproof.core.twin.resources.subscription_params import (
@@ -47,11 +47,7 @@ def _preview(call: Call) -> Invoice:
     if len(account.invoices) == known:
         run_until(call, held, held.billed_until)
     if len(account.invoices) == known:
-        raise Refusal(
-            f"No upcoming invoices for customer: {held.customer}",
-            status=404,
-            code="invoice_upcoming_none",
-        )
+        raise no_upcoming_invoice(held.customer)
     invoice = account.invoices[known]
     invoice.starting_balance_minor = account.balance_minor(held.customer, invoice.currency)
     if invoice.reason == "subscription_cycle":

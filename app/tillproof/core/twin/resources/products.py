@@ -13,7 +13,9 @@ S = TypeVar("S", bound=Sold)
 
 
 def new_product(call: Call, given: p.Params) -> Product:
-    product = Product(id=call.account.new_id("prod"), created=call.now, name=given["name"])
+    product = Product(
+        id=call.account.new_id("prod"), created=call.now, name=given["name"], seeded=False
+    )
     call.account.products.append(product)
     return _edit(product, given)
 
@@ -43,6 +45,7 @@ def new_price(call: Call, given: p.Params) -> Price:
         interval=interval,
         nickname=given.get("nickname"),
         lookup_key=key,
+        seeded=False,
     )
     call.account.prices.append(price)
     return _edit(price, given)
@@ -94,6 +97,7 @@ ROUTES = (
                     },
                     required="interval",
                     lacks="meter trial_period_days",
+                    retired="aggregate_usage",
                 ),
                 "nickname": p.text,
                 "lookup_key": p.string(200),

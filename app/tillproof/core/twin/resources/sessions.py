@@ -93,7 +93,11 @@ _LINE = p.Group(
     {"price": p.text, "price_data": _PRICE_DATA, "quantity": p.count},
     required="quantity",
     lacks="adjustable_quantity metadata tax_rates",
+    retired="dynamic_tax_rates",
 )
+_LOCALES = """auto bg cs da de el en en-AU en-CA en-GB en-IE en-IN en-NZ en-SG es es-419 et fi
+    fil fr fr-CA hr hu id it ja ko lt lv ms mt nb nl pl pt pt-BR ro ru sk sl sv th tr
+    vi zh zh-HK zh-TW"""
 _PATH = "/v1/checkout/sessions"
 
 ROUTES = (
@@ -125,6 +129,7 @@ ROUTES = (
         p.Group(
             {
                 **dict.fromkeys(_SHOWN_BACK, p.text),
+                "allowed_payment_method_types": p.Many(p.only("card")),
                 "customer": p.text,
                 "line_items": p.Many(_LINE),
                 "metadata": p.metadata,
@@ -132,7 +137,7 @@ ROUTES = (
             },
             required="mode",
             lacks="""adaptive_pricing after_expiration allow_promotion_codes
-                allowed_payment_method_types automatic_tax billing_address_collection
+                automatic_tax billing_address_collection
                 branding_settings consent_collection currency custom_fields custom_text
                 customer_account customer_creation customer_update discounts
                 excluded_payment_method_types expires_at integration_identifier
@@ -158,7 +163,7 @@ ROUTES = (
         kinds.PORTAL_SESSION,
         _create_portal,
         p.Group(
-            {"customer": p.text, "return_url": p.text, "locale": p.text},
+            {"customer": p.text, "return_url": p.text, "locale": p.choice(_LOCALES)},
             required="customer",
             lacks="""after_expiration configuration customer_account flow_data on_behalf_of""",
         ),

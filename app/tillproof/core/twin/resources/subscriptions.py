@@ -238,7 +238,9 @@ ROUTES = (
                 "items": p.Many(p.Group(ITEM_FIELDS, lacks=ITEM_LACKS)),
                 "backdate_start_date": p.timestamp,
                 "billing_cycle_anchor": p.timestamp,
-                "billing_mode": p.Group({"type": p.only("flexible")}, lacks="flexible"),
+                "billing_mode": p.Group(
+                    {"type": p.only("flexible")}, required="type", lacks="flexible"
+                ),
                 "collection_method": COLLECTION_METHOD,
                 "days_until_due": p.integer(0, 730),
                 "payment_behavior": p.only("error_if_incomplete", "allow_incomplete"),
