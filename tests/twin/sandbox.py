@@ -7,7 +7,9 @@ from urllib.parse import quote
 from tests.twin.shop import NOW, shop
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import effects_between
+from tillproof.core.faults import Fault
 from tillproof.core.twin import Answer, Pause, Request, execute, ledger_of, seed
+from tillproof.core.twin.state import ArmedFault, State
 
 _REQUEST_NUMBERS = itertools.count(1)
 
@@ -37,6 +39,13 @@ class Sandbox:
         self.state = self.first_state = seed(start or shop(), faults)
         self.now = NOW
         self.actions: list[Action] = []
+        self.hangs_up_on = None
+        """A call, as in `POST /v1/refunds`, that the server will run once and leave unanswered."""
+
+    def arm(self, kind, calls, **terms) -> None:
+        state = State.load(self.state)
+        state.faults.append(ArmedFault(fault=Fault(kind=kind, calls=calls, **terms)))
+        self.state = state.dump()
 
     def wait(self, seconds: float) -> None:
         self.now += timedelta(seconds=seconds)

@@ -20,6 +20,9 @@ DAY = 86_400
 NOW_SECONDS, END_SECONDS = int(NOW.timestamp()), int(PERIOD_END.timestamp())
 
 
+EMPTY = StartingData(salt="empty", currency="eur", customers=())
+
+
 def _customer(name: str, days_ago: int) -> StartCustomer:
     first = name.split()[0].lower()
     return StartCustomer(

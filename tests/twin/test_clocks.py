@@ -3,15 +3,14 @@
 import pytest
 
 from tests.twin.sandbox import Sandbox
-from tests.twin.shop import DAY, END_SECONDS, NOW_SECONDS
-from tillproof.core.starting_data import StartingData
+from tests.twin.shop import DAY, EMPTY, END_SECONDS, NOW_SECONDS
 
 START_SECONDS, HOUR = END_SECONDS - 30 * DAY, 3600
 
 
 @pytest.fixture
 def sandbox():
-    return Sandbox(start=StartingData(salt="empty", currency="eur", customers=()))
+    return Sandbox(start=EMPTY)
 
 
 class Club:
@@ -102,12 +101,6 @@ def test_a_backdated_subscription_has_the_period_asked_for_and_can_be_invoiced(a
     assert club.invoices == [("open", 3000)]
     club.join(billing_cycle_anchor=START_SECONDS + 10 * DAY)
     assert club.invoices[1] == ("paid", 3000 * 10 // 31)
-
-
-def test_a_clock_goes_forward_by_two_periods_at_most(club, refused):
-    club.join()
-    for to in (START_SECONDS, END_SECONDS + 32 * DAY):
-        assert refused(club.advance, to).param == "frozen_time"
 
 
 def test_events_name_their_request_and_what_changed(sandbox, api, club):

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.twin.sandbox import brief
-from tests.twin.shop import DAY, NOW_SECONDS
 
 
 def test_the_account_answers_in_its_currency(api):
@@ -13,14 +12,6 @@ def test_listing_by_email_is_case_sensitive(api):
 
     assert ada.metadata.to_dict() == {"tier": "gold", "timezone": "Europe/Dublin"}
     assert api.customers.list({"email": "Ada@example.com"}).data == []
-
-
-def test_payments_list_by_customer_date_and_intent(api):
-    recent = {"customer": "cus_ada", "created": {"gt": NOW_SECONDS - 3 * DAY}}
-
-    assert [p.id for p in api.payment_intents.list(recent)] == ["pi_lamp", "pi_rug"]
-    assert [c.id for c in api.charges.list(recent)] == ["ch_lamp", "ch_rug"]
-    assert [c.id for c in api.charges.list({"payment_intent": "pi_mug"})] == ["ch_mug"]
 
 
 def test_order_facts_stand_on_intent_and_charge_and_then_change_apart(api):

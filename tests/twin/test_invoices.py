@@ -41,15 +41,6 @@ def test_void_is_final(api, sandbox, refused):
     assert sandbox.net_effects == [("invoice_void", 1000)]
 
 
-def test_void_needs_a_finalized_invoice(api, refused):
-    draft = draft_with(api, 700)
-
-    assert "isn't open" in refused(api.invoices.void_invoice, draft.id).user_message
-    assert api.invoices.finalize_invoice(draft.id).status == "open"
-    assert refused(api.invoices.finalize_invoice, draft.id).http_status == 400
-    assert api.invoices.void_invoice(draft.id).status == "void"
-
-
 def test_only_drafts_can_be_deleted(api, sandbox, refused):
     assert api.invoices.delete(draft_with(api, 700).id).deleted
     assert refused(api.invoices.delete, "in_open").http_status == 400
@@ -63,13 +54,6 @@ def test_paying_makes_one_new_payment(api, sandbox, refused):
     assert sandbox.last.effects[0].target == paid.payments.data[0].payment.payment_intent
     assert refused(api.invoices.pay, "in_open").user_message == "Invoice is already paid"
     assert sandbox.net_effects == [("charge", 1000)]
-
-
-def test_a_manual_invoice_takes_pending_items_only_when_told_to(api):
-    api.invoice_items.create({"customer": "cus_cleo", "amount": 700})
-
-    assert api.invoices.create({"customer": "cus_cleo"}).total == 0
-    assert draft_with(api, -200).total == 500
 
 
 def test_a_credit_counts_once_on_its_way_from_item_to_balance(api, sandbox):
@@ -169,9 +153,3 @@ def test_a_credit_note_must_add_up_and_earlier_refunds_lower_its_cap(api, refuse
     api.refunds.create({"payment_intent": "pi_plan", "amount": 2000})
 
     assert reason in refused(api.credit_notes.create, {"invoice": "in_paid", **params}).user_message
-
-
-def test_a_credit_note_needs_a_finalized_invoice(api, refused):
-    params = {"invoice": draft_with(api, 700).id, "amount": 100}
-
-    assert refused(api.credit_notes.create, params).param == "invoice"

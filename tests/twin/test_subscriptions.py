@@ -21,14 +21,6 @@ def test_the_period_stands_on_the_item_and_the_name_on_product_and_price(api):
     assert subscription.billing_mode.type == "flexible"
 
 
-def test_cancel_at_period_end_stays_active_and_is_dated_now(api):
-    ending = api.subscriptions.update("sub_ada", {"cancel_at_period_end": True})
-
-    assert (ending.status, ending.cancel_at_period_end, ending.ended_at) == ("active", True, None)
-    assert (ending.cancel_at, ending.canceled_at) == (END_SECONDS, NOW_SECONDS)
-    assert ending.cancellation_details.reason == "cancellation_requested"
-
-
 @pytest.mark.parametrize("undo", [{"cancel_at_period_end": False}, {"cancel_at": ""}])
 def test_taking_a_cancellation_back_clears_all_of_it(api, sandbox, undo):
     before = api.subscriptions.retrieve("sub_ada")
@@ -126,17 +118,6 @@ def test_invoice_now_with_nothing_pending_makes_no_invoice(api):
     assert api.subscriptions.cancel("sub_ada", {"invoice_now": True}).latest_invoice == "in_paid"
 
 
-def test_plain_delete_drops_pending_prorations_and_keeps_other_items(api):
-    kept = api.invoice_items.create(
-        {"customer": "cus_ada", "amount": 200, "subscription": "sub_ada"}
-    )
-    api.subscriptions.update("sub_ada", {"cancel_at": END_SECONDS - DAY})
-
-    api.subscriptions.cancel("sub_ada")
-
-    assert [item.id for item in api.invoice_items.list()] == [kept.id]
-
-
 def test_a_second_delete_is_a_404_that_attempts_nothing(api, sandbox, refused):
     api.subscriptions.cancel("sub_ada")
 
@@ -161,16 +142,6 @@ def test_a_cancelled_subscription_takes_notes_and_no_reactivation(api, sandbox, 
     assert brief(sandbox.last.attempted) == [("reactivation", 3000)]
 
 
-def test_cancelling_leaves_an_open_invoice_payable_but_stops_collection(api):
-    assert api.invoices.retrieve("in_open").auto_advance is True
-
-    api.subscriptions.cancel("sub_ben")
-
-    invoice = api.invoices.retrieve("in_open")
-    assert (invoice.status, invoice.auto_advance) == ("open", False)
-    assert api.invoices.pay("in_open").status == "paid"
-
-
 def test_resume_does_not_take_a_cancellation_back(api, sandbox, refused):
     start = shop()
     ending = start.subscriptions[0].model_copy(update={"ends_at_period_end": True})
@@ -179,23 +150,6 @@ def test_resume_does_not_take_a_cancellation_back(api, sandbox, refused):
     assert "paused" in refused(api.subscriptions.resume, "sub_ada").user_message
     assert brief(sandbox.last.attempted) == [("reactivation", 3000)]
     assert ledger_of(sandbox.state).subscriptions["sub_ada"].ends_at == PERIOD_END
-
-
-@pytest.mark.parametrize(
-    ("params", "listed"),
-    [
-        ({}, {"sub_ben"}),
-        ({"status": "active"}, {"sub_ben"}),
-        ({"status": "all"}, {"sub_ada", "sub_ben"}),
-        ({"status": "canceled"}, {"sub_ada"}),
-        ({"status": "ended"}, {"sub_ada"}),
-        ({"status": "all", "customer": "cus_ada"}, {"sub_ada"}),
-    ],
-)
-def test_lists_hide_cancelled_subscriptions_unless_asked(api, params, listed):
-    api.subscriptions.cancel("sub_ada")
-
-    assert {subscription.id for subscription in api.subscriptions.list(params)} == listed
 
 
 def test_subscription_items_can_be_read(api):

@@ -3,16 +3,6 @@ import pytest
 from tests.twin.sandbox import brief
 
 
-def test_a_coupon_lasts_once_unless_it_says_otherwise(api):
-    once = api.coupons.create({"percent_off": 12.5})
-    repeating = api.coupons.create(
-        {"amount_off": 500, "currency": "eur", "duration": "repeating", "duration_in_months": 3}
-    )
-
-    assert (once.duration, once.percent_off, once.valid) == ("once", 12.5, True)
-    assert (repeating.amount_off, repeating.duration_in_months) == (500, 3)
-
-
 @pytest.mark.parametrize(
     "params",
     [

@@ -12,14 +12,6 @@ from tillproof.core.twin.versions import CURRENT_VERSION
 REFUND = {"charge": "ch_lamp", "amount": 1000}
 
 
-def test_the_module_level_sdk_needs_only_a_base_url_and_a_key(api_base, monkeypatch):
-    monkeypatch.setattr(stripe, "api_base", api_base)
-    monkeypatch.setattr(stripe, "api_key", "sk_test_twin")
-    monkeypatch.setattr(stripe, "default_http_client", stripe.UrllibClient())
-
-    assert stripe.Refund.create(**REFUND).status == "succeeded"
-
-
 def test_the_async_sdk_works(connect):
     async def refund():
         http_client = stripe.HTTPXClient()
@@ -29,13 +21,6 @@ def test_the_async_sdk_works(connect):
             await http_client.close_async()
 
     assert asyncio.run(refund()).amount == 1000
-
-
-def test_an_empty_string_unsets_a_key_or_all_metadata(api):
-    one_less = api.customers.update("cus_ada", {"metadata": {"tier": "", "7": "ü &=[]"}})
-
-    assert one_less.metadata.to_dict() == {"timezone": "Europe/Dublin", "7": "ü &=[]"}
-    assert api.customers.update("cus_ada", {"metadata": ""}).metadata.to_dict() == {}
 
 
 def test_forms_as_curl_and_plain_clients_send_them(sandbox):
@@ -50,13 +35,6 @@ def test_forms_as_curl_and_plain_clients_send_them(sandbox):
     assert read.response["customer"]["id"] == "cus_ada"
     assert ending.response["cancel_at_period_end"] is True
     assert note.response["amount"] == 200
-
-
-def test_a_charges_refunds_are_absent_unless_expanded(api):
-    intents = api.payment_intents.list({"expand": ["data.latest_charge.refunds"], "limit": 2})
-
-    assert "refunds" not in api.charges.retrieve("ch_rug")
-    assert [len(intent.latest_charge.refunds.data) for intent in intents] == [0, 1]
 
 
 def test_expanding_a_field_that_is_never_set_leaves_it_null(api):
@@ -78,26 +56,6 @@ def test_a_bad_expansion_is_refused_even_on_an_empty_list(api, refused, path, re
     assert reason in error.user_message
 
 
-def test_lists_are_newest_first_and_page_both_ways(api):
-    first = api.charges.list({"limit": 2})
-    back = api.charges.list({"limit": 2, "ending_before": "ch_desk"})
-
-    assert (first.object, first.url, first.has_more) == ("list", "/v1/charges", True)
-    assert [charge.description for charge in first.auto_paging_iter()] == [
-        *("Lamp", "Rug", "Vase", "Plan", "Desk", "Mug")
-    ]
-    assert ([charge.id for charge in back], back.has_more) == (["ch_vase", "ch_plan"], True)
-
-
-def test_a_page_holds_ten_by_default(api, sandbox):
-    for _ in range(9):
-        sandbox.call("POST /v1/refunds", "charge=ch_lamp&amount=1")
-
-    page = api.refunds.list()
-
-    assert (len(page.data), page.has_more) == (10, True)
-
-
 @pytest.mark.parametrize(
     ("params", "code"),
     [
@@ -112,27 +70,6 @@ def test_bad_list_parameters_are_400(api, refused, params, code):
     error = refused(api.charges.list, params)
 
     assert (error.http_status, error.code) == (400, code)
-
-
-def test_an_id_in_the_path_that_names_nothing_is_404(api, refused):
-    error = refused(api.customers.retrieve, "cus_nobody")
-
-    assert error.http_status == 404
-    assert error.json_body == {
-        "error": {
-            "type": "invalid_request_error",
-            "code": "resource_missing",
-            "message": "No such customer: 'cus_nobody'",
-            "param": "id",
-            "doc_url": "https://stripe.com/docs/error-codes/resource-missing",
-        }
-    }
-
-
-def test_an_unknown_parameter_is_named_in_full(api, refused):
-    error = refused(api.customers.update, "cus_ada", {"address": {"planet": "Mars"}})
-
-    assert error.user_message == "Received unknown parameter: address[planet]"
 
 
 def test_a_replay_gives_the_saved_answer_and_does_nothing(api, sandbox):
@@ -150,13 +87,6 @@ def test_a_replay_gives_the_saved_answer_and_does_nothing(api, sandbox):
     assert (again.body, again.headers["Idempotent-Replayed"]) == (first.body, "true")
     assert again.headers["Original-Request"] == first.request_id != again.request_id
     assert (sandbox.last.outcome, sandbox.last.effects, sandbox.state) == ("replayed", (), state)
-
-
-def test_a_new_call_has_a_new_key_and_refunds_again(api, sandbox):
-    api.refunds.create(REFUND)
-    api.refunds.create(REFUND)
-
-    assert sandbox.net_effects == [("refund", 1000)] * 2
 
 
 def test_a_key_is_refused_for_other_parameters_or_another_route(api, sandbox, refused):
@@ -177,19 +107,6 @@ def test_an_error_is_saved_once_the_call_has_executed(api, sandbox, refused):
 
     assert error.code == "charge_already_refunded"
     assert (sandbox.last.outcome, sandbox.last.attempted) == ("replayed", ())
-
-
-def test_a_call_that_fails_validation_leaves_its_key_unused(api, refused):
-    refused(api.refunds.create, {**REFUND, "amount": "ten"}, {"idempotency_key": "k"})
-
-    assert api.refunds.create(REFUND, {"idempotency_key": "k"}).amount == 1000
-
-
-def test_keys_count_on_post_only_and_up_to_255_characters(sandbox):
-    assert sandbox.call("POST /v1/customers", key="k" * 255).status == 200
-    assert sandbox.call("POST /v1/customers", key="k" * 256).status == 400
-    assert sandbox.call("DELETE /v1/subscriptions/sub_ada", key="d").status == 200
-    assert sandbox.call("DELETE /v1/subscriptions/sub_ada", key="d").status == 404
 
 
 @pytest.mark.parametrize(

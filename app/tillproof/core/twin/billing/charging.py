@@ -15,7 +15,7 @@ TEST_CARDS = {
     "pm_card_pendingRefund": ("visa", "7726"),
     "pm_card_refundFail": ("visa", "5126"),
 }
-_DECLINED = ("pm_card_chargeDeclined", "pm_card_visa_chargeDeclined")
+DECLINED_CARDS = ("pm_card_chargeDeclined", "pm_card_visa_chargeDeclined")
 _NEW_REFUNDS: dict[str, Literal["succeed", "pend", "fail"]] = {
     "pm_card_pendingRefund": "pend",
     "pm_card_refundFail": "fail",
@@ -24,7 +24,7 @@ _NEW_REFUNDS: dict[str, Literal["succeed", "pend", "fail"]] = {
 
 def card_named(call: Call, name: str, param: str) -> Card:
     """A stored card, or a new one each time that a test card is named."""
-    if name in _DECLINED:
+    if name in DECLINED_CARDS:
         raise Refusal(
             "Your card was declined.", status=402, code="card_declined", error_type="card_error"
         )

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 from tillproof.core.evidence.ledger import InvoiceStatus
 from tillproof.core.twin import kinds
@@ -103,7 +104,11 @@ def _credit_line(_: View, line: CreditLine, newer: Json) -> Json:
 
 
 _OF_INVOICE = {"invoice": kinds.INVOICE}
-_PRICED = {"plan": kinds.PLAN, "price": kinds.PRICE, "subscription": kinds.SUBSCRIPTION}
+_PRICED: Mapping[str, kinds.Kind[Any]] = {
+    "plan": kinds.PLAN,
+    "price": kinds.PRICE,
+    "subscription": kinds.SUBSCRIPTION,
+}
 
 SHAPES: Mapping[str, Before] = {
     "charge": Before(had=_payment, links=_OF_INVOICE),
