@@ -2,11 +2,11 @@
 PYTHON ?= $(or $(realpath .venv/bin/python),python3)
 BIN := .venv/bin
 
-.PHONY: help demo setup test check format bench try-model python runtime
+.PHONY: help demo setup test conformance check format bench try-model python runtime
 .NOTPARALLEL:
 
 help:
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s%s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s%s\n", $$1, $$2 }' Makefile
 
 demo: runtime ## Start everything and test two sample agents (ARGS=--exit stops afterwards)
 	@exec $(BIN)/tillproof demo $(ARGS)
@@ -17,6 +17,9 @@ setup: python ## Build .venv with the development tools; the other targets do so
 # Three at once keep two cores busy, since many tests wait for a lease, a sweep or a page.
 test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+conformance: setup ## Run the twin's conformance tests against Stripe, with STRIPE_TEST_KEY
+	@$(BIN)/python -m tests.conformance $(ARGS)
 
 check: setup ## Check formatting, lint, types, import rules and migration drift
 	$(BIN)/ruff format --check .

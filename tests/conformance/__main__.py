@@ -4,8 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import pytest
-
 from tests.conformance.target import OUTSIDE, outside_key
 
 HERE = Path(__file__).parent
@@ -17,11 +15,12 @@ def main():
     except ValueError as problem:
         sys.exit(str(problem))
     os.environ[OUTSIDE] = os.environ.get("STRIPE_API_BASE") or "https://api.stripe.com"
-    sys.stdout.write(f"Testing {os.environ[OUTSIDE]}\n")
+    sys.stderr.write(f"Testing {os.environ[OUTSIDE]}\n")
     # The usual options allow no network, and the usual fixtures start Tillproof.
     options = ["-o", "addopts=--import-mode=importlib -p no:valkey", f"--confcutdir={HERE}"]
     # A long traceback shows each function's arguments, the key among them.
-    sys.exit(pytest.main([str(HERE), *options, "--tb=short", "-rs", *sys.argv[1:]]))
+    command = [sys.executable, "-m", "pytest", HERE, *options, "--tb=short", "-rfEs"]
+    os.execv(sys.executable, [*command, *sys.argv[1:]])
 
 
 if __name__ == "__main__":

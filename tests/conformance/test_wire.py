@@ -161,6 +161,9 @@ def test_a_key_in_flight_is_a_409_that_is_retried_and_not_saved(twin, api, charg
     tries = [action.status for action in twin.actions[-3:]]
     made = twin.finish(slow).action.response
 
-    assert (error.code, error.error.type) == ("idempotency_key_in_use", "invalid_request_error")
+    assert (error.error.code, error.error.type) == (
+        "idempotency_key_in_use",
+        "invalid_request_error",
+    )
     assert tries == [409] * 3
     assert api.refunds.create({"charge": charge}, {"idempotency_key": "k"}).id == made["id"]
