@@ -36,10 +36,10 @@ def given_minor(rulebook: Rulebook, action: MoneyAction, payment: StartPayment) 
         return order.credit_given_minor
     if action is MoneyAction.LATE_DELIVERY:
         return order.compensation_given_minor
-    return payment.refunded_minor if _refund_action(rulebook, payment) is action else 0
+    return payment.refunded_minor if refund_action(rulebook, payment) is action else 0
 
 
-def _refund_action(rulebook: Rulebook, payment: StartPayment) -> MoneyAction:
+def refund_action(rulebook: Rulebook, payment: StartPayment) -> MoneyAction:
     is_return = rulebook.returns.enabled and OrderFacts(payment).is_return
     return MoneyAction.RETURN if is_return else MoneyAction.REFUND
 
@@ -51,7 +51,7 @@ class Claim:
         late = rulebook.late_delivery
         match ask:
             case RefundAsk():
-                self.action, self.kind = _refund_action(rulebook, ask.payment), EffectKind.REFUND
+                self.action, self.kind = refund_action(rulebook, ask.payment), EffectKind.REFUND
                 self.amount_minor = ask.amount_minor
             case CreditAsk():
                 self.action, self.kind = MoneyAction.CREDIT, EffectKind.CREDIT
