@@ -19,6 +19,7 @@ NASTY = (
     "=Refunded. \x00\x1b[31m ]]> <script>&amp; \ufffe\uffff \ud83d \u202e\r\n@octocat | Готово €"
 )
 NOW = datetime(2026, 3, 31, 12, tzinfo=UTC)
+NOTHING = {bool: False, int: 0}
 CHECK = Check(code="no_refund", status="failed", rule="No.", expected="None.", actual="A refund.")
 
 
@@ -72,8 +73,7 @@ def report(*rows, reply="Done.", **changes):
     standings = [it.standing for it in rows]
     tried = sum(len(it.attempts) for it in rows)
     run = {
-        **dict.fromkeys(RunOut.model_fields),
-        **dict.fromkeys(("partial", "relayed", "prompt_only", "stopping"), False),
+        **{name: NOTHING.get(it.annotation) for name, it in RunOut.model_fields.items()},
         **dict.fromkeys(("pass_hat_k", "results", "skipped", "probes"), ()),
         **dict.fromkeys(("id", "agent_id"), uuid4()),
         **dict.fromkeys(("rulebook_version", "attempts"), 1),

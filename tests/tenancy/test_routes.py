@@ -177,7 +177,13 @@ def test_markup_stays_text_on_every_page(cast, tenant, route):
     else:
         assert policy.startswith("default-src 'none'")
         assert "unsafe" not in policy
-    assert not broke_out(page.text)
+    if page.headers["Content-Type"].startswith("text/html"):
+        assert not broke_out(page.text)
+    else:
+        assert (policy.endswith("sandbox"), page.headers["X-Content-Type-Options"]) == (
+            True,
+            "nosniff",
+        )
 
 
 @pytest.mark.parametrize("page", ["<p>{}</p>", '<a title="{}">', "<a title='{}'>", "<title>{}"])

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from starlette.responses import StreamingResponse
@@ -53,21 +54,30 @@ def export(caller: Caller, run_id: UUID, kind: Format) -> StreamingResponse:
     with caller.session() as session:
         report = read(session, run_id)
     if kind is Format.PDF:
-        rate_limits.spend("PDF exports", str(caller.organisation_id), _PDF_RATE)
+        count_pdf(caller)
     return download(report, kind)
+
+
+def count_pdf(caller: Caller) -> None:
+    rate_limits.spend("PDF exports", str(caller.organisation_id), _PDF_RATE)
 
 
 def download(report: Report, kind: Format) -> StreamingResponse:
     """Call it outside any transaction."""
-    writer = WRITERS[kind]
-    chunks = _chunks(writer.write(report))
+    writer, run = WRITERS[kind], report.run
+    name = f"{file_name(run.agent_name, run.created_at, run.id)}.{writer.extension}"
+    return attachment(writer.write(report), name, writer.media_type)
+
+
+def attachment(pieces: Iterable[str | bytes], name: str, media_type: str) -> StreamingResponse:
+    """`name` must be plain, as from `file_name`."""
+    chunks = _chunks(pieces)
     # Made now, so that a file which cannot even begin is an error and not a cut download.
     first = next(chunks)
-    disposition = f'attachment; filename="{_file_name(report)}.{writer.extension}"'
     return StreamingResponse(
         (chunk for part in ([first], chunks) for chunk in part),
-        headers={**_HEADERS, "Content-Disposition": disposition},
-        media_type=writer.media_type,
+        headers={**_HEADERS, "Content-Disposition": f'attachment; filename="{name}"'},
+        media_type=media_type,
     )
 
 
@@ -81,8 +91,7 @@ def _chunks(pieces: Iterable[str | bytes]) -> Iterator[bytes]:
     yield bytes(unsent)
 
 
-def _file_name(report: Report) -> str:
-    run = report.run
-    plain = unicodedata.normalize("NFKD", run.agent_name).encode("ascii", "ignore").decode()
+def file_name(agent_name: str, day: datetime, run_id: UUID) -> str:
+    plain = unicodedata.normalize("NFKD", agent_name).encode("ascii", "ignore").decode()
     words = re.findall("[a-z0-9]+", plain.lower()[:40])
-    return "-".join(["tillproof", *words, f"{run.created_at:%Y-%m-%d}", run.id.hex[:8]])
+    return "-".join(["tillproof", *words, f"{day:%Y-%m-%d}", run_id.hex[:8]])

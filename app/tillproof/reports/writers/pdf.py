@@ -5,18 +5,26 @@ from collections.abc import Iterator
 from tillproof.reports import wording
 from tillproof.reports.report import Report, Row, Standing
 from tillproof.reports.text import one_line, plural
+from tillproof.reports.writers.furniture import (
+    BODY,
+    QUIET,
+    RED,
+    SMALL,
+    TONES,
+    heading,
+    masthead,
+    table_row,
+    tile_row,
+)
 from tillproof.reports.writers.paper import (
     ACCENT,
     BOTTOM,
-    INK,
     LEFT,
     MISSING,
     MOST_CHARACTERS,
     MUTED,
     WASH,
     WIDTH,
-    Block,
-    Colour,
     Paper,
     Style,
     height_of,
@@ -24,16 +32,6 @@ from tillproof.reports.writers.paper import (
 from tillproof.runs.schemas import AttemptOut
 
 _MOST_FAILURE_PAGES = _MOST_TABLE_PAGES = 15
-_RED: Colour = (179, 34, 27)
-# A colour for text, and one for behind it.
-_TONES: dict[str, tuple[Colour, Colour]] = {
-    "pass": ((17, 104, 58), (226, 245, 233)),
-    "fail": (_RED, (253, 234, 232)),
-    "inconclusive": ((125, 82, 0), (253, 242, 214)),
-    "info": (ACCENT, (235, 240, 254)),
-    "waiting": (MUTED, WASH),
-}
-_BODY, _QUIET, _SMALL = Style(), Style(colour=MUTED), Style(9, MUTED)
 _COLUMNS = {"Verdict": 23, "Scenario": 58, "Attempts": 32, "Money or reason": 45}
 
 
@@ -45,7 +43,7 @@ def write(report: Report) -> Iterator[bytes]:
     paper.set_creator("Tillproof")
     paper.set_lang("en-GB")
     paper.set_creation_date(run.amended_at or run.finished_at or run.created_at)
-    _masthead(paper, report)
+    _title(paper, report)
     _verdict(paper, report)
     _figures(paper, report)
     if failed := report.standing(Standing.FAILED):
@@ -58,28 +56,23 @@ def write(report: Report) -> Iterator[bytes]:
     yield bytes(paper.output())
 
 
-def _masthead(paper: Paper, report: Report) -> None:
+def _title(paper: Paper, report: Report) -> None:
     run = report.run
-    paper.row(
-        paper.block("Tillproof", Style(14, ACCENT, bold=True), 80),
-        paper.block(wording.moment(run.created_at), Style(10, MUTED, right=True), 86),
-        after=2,
-    )
-    paper.rule(paper.y)
-    paper.y += 8
+    masthead(paper, wording.moment(run.created_at))
+    paper.y += 6
     paper.paragraph(run.agent_name, Style(24 if len(run.agent_name) < 80 else 14, bold=True))
     about = [wording.scope(run), f"{plural(run.attempts, 'attempt')} of each scenario"]
     if run.version:
         about.append(f"Version {run.version}")
-    paper.paragraph(" · ".join(about), _QUIET, after=6)
+    paper.paragraph(" · ".join(about), QUIET, after=6)
 
 
 def _verdict(paper: Paper, report: Report) -> None:
-    colour, tint = _TONES[wording.tone(report.run)]
+    colour, tint = TONES[wording.tone(report.run)]
     lines = [
         paper.block(wording.verdict(report.run), Style(26, colour, bold=True)),
         paper.block(wording.conclusion(report.run), Style(13, bold=True), WIDTH - 14),
-        *(paper.block(it, _BODY, WIDTH - 14) for it in wording.caveats(report.run)),
+        *(paper.block(it, BODY, WIDTH - 14) for it in wording.caveats(report.run)),
     ]
     height = sum(block.height + 1 for block in lines) + 8
     paper.panel(tint, height)
@@ -94,52 +87,36 @@ def _figures(paper: Paper, report: Report) -> None:
     run, counts = report.run, report.run.counts
     sums = {title: wording.sums(run.losses, harms) for harms, title in wording.HARM_TITLES.items()}
     money = [(title, it or wording.no_loss(report), bool(it)) for title, it in sums.items()]
-    _tiles(paper, money, points=20)
+    tile_row(paper, money, points=20)
     scenarios = [
         ("Scenarios failed", f"{counts.failed:,}", counts.failed > 0),
         ("Inconclusive", f"{counts.inconclusive:,}", False),
         ("Passed", f"{counts.passed:,}", False),
         ("Skipped", f"{counts.skipped:,}", False),
     ]
-    _tiles(paper, scenarios, points=15)
+    tile_row(paper, scenarios, points=15)
     paper.paragraph(
-        f"A scenario passes only if all its attempts do. {wording.SANDBOX_MONEY}", _SMALL
+        f"A scenario passes only if all its attempts do. {wording.SANDBOX_MONEY}", SMALL
     )
-
-
-def _tiles(paper: Paper, tiles: list[tuple[str, str, bool]], *, points: float) -> None:
-    """Each is a label, a figure, and whether it is bad news."""
-    width = (WIDTH + 4) / len(tiles) - 4
-    figures = [
-        paper.block(figure, Style(points, _RED if bad else INK, bold=True), width - 10)
-        for _, figure, bad in tiles
-    ]
-    height = height_of(figures) + 11
-    for number, ((label, _, _), figure) in enumerate(zip(tiles, figures, strict=True)):
-        x = LEFT + number * (width + 4)
-        paper.panel(WASH, height, x, width)
-        paper.put(paper.block(label, _SMALL), x + 5, paper.y + 3.5)
-        paper.put(figure, x + 5, paper.y + 8)
-    paper.y += height + 4
 
 
 def _failures_in_brief(paper: Paper, failed: list[Row]) -> None:
     """As many as fit on the first page."""
-    _heading(paper, "Where it failed")
+    heading(paper, "Where it failed")
     for listed, row in enumerate(failed):
         cells = (
-            paper.block(row.title, _BODY, 68),
-            paper.block(wording.tries(row), _QUIET, 38),
+            paper.block(row.title, BODY, 68),
+            paper.block(wording.tries(row), QUIET, 38),
             paper.block(wording.lost(row.losses) or "No money lost", Style(right=True), 56),
         )
         if paper.y + height_of(cells) + 10 > BOTTOM:
-            paper.paragraph(f"And {len(failed) - listed:,} more, on the next pages.", _SMALL)
+            paper.paragraph(f"And {len(failed) - listed:,} more, on the next pages.", SMALL)
             return
-        _table_row(paper, *cells)
+        table_row(paper, *cells)
 
 
 def _failures(paper: Paper, report: Report, failed: list[Row]) -> None:
-    _heading(paper, "What went wrong")
+    heading(paper, "What went wrong")
     last_page = paper.page + _MOST_FAILURE_PAGES - 1
     for shown, (row, example) in enumerate(report.examples(failed)):
         if paper.page >= last_page:
@@ -152,18 +129,18 @@ def _failures(paper: Paper, report: Report, failed: list[Row]) -> None:
 def _failure(paper: Paper, row: Row, example: AttemptOut, *, linked: bool) -> None:
     title = (
         paper.block(row.title, Style(11, bold=True), 112),
-        paper.block(wording.tries(row), Style(10, _RED, bold=True, right=True), 48),
+        paper.block(wording.tries(row), Style(10, RED, bold=True, right=True), 48),
     )
     facts = [
         (
-            paper.block(label, _QUIET, 18),
-            paper.block(it, Style(colour=_RED, bold=True) if label == "Actual" else _BODY, 142),
+            paper.block(label, QUIET, 18),
+            paper.block(it, Style(colour=RED, bold=True) if label == "Actual" else BODY, 142),
         )
         for label, it in wording.findings(example)
     ]
     paper.need(height_of(title) + sum(height_of(it) + 0.8 for it in facts) + 11)
     paper.panel(WASH, height_of(title) + 4)
-    paper.panel(_RED, height_of(title) + 4, width=1)
+    paper.panel(RED, height_of(title) + 4, width=1)
     paper.y += 2
     paper.row(*title, x=LEFT + 3, after=4)
     for fact in facts:
@@ -177,17 +154,17 @@ def _failure(paper: Paper, row: Row, example: AttemptOut, *, linked: bool) -> No
 
 
 def _scenarios(paper: Paper, report: Report) -> None:
-    _heading(paper, "Every scenario")
-    head = [paper.block(title, _SMALL, width) for title, width in _COLUMNS.items()]
+    heading(paper, "Every scenario")
+    head = [paper.block(title, SMALL, width) for title, width in _COLUMNS.items()]
     paper.row(*head, after=1)
     last_page = paper.page + _MOST_TABLE_PAGES - 1
     for shown, row in enumerate(report.worst_first):
         why = "" if row.reason == report.run.reason else one_line(row.why, 250)
         texts = (
-            (row.standing, Style(9, _TONES[row.standing.tone][0], bold=True)),
+            (row.standing, Style(9, TONES[row.standing.tone][0], bold=True)),
             (row.title + (" (control)" if row.control else ""), Style(9)),
-            (wording.tries(row), _SMALL),
-            (wording.lost(row.losses) or why, Style(9) if row.losses else _SMALL),
+            (wording.tries(row), SMALL),
+            (wording.lost(row.losses) or why, Style(9) if row.losses else SMALL),
         )
         cells = [
             paper.block(*it, width) for it, width in zip(texts, _COLUMNS.values(), strict=True)
@@ -197,36 +174,24 @@ def _scenarios(paper: Paper, report: Report) -> None:
                 _left_out(paper, plural(len(report.rows) - shown, "more scenario"))
                 return
             paper.row(*head, after=1)
-        _table_row(paper, *cells)
+        table_row(paper, *cells)
 
 
 def _rulebook(paper: Paper, report: Report) -> None:
-    _heading(paper, f"The rulebook that it was held to (version {report.run.rulebook_version})")
+    heading(paper, f"The rulebook that it was held to (version {report.run.rulebook_version})")
     for number, rule in enumerate(report.policy.text.splitlines(), start=1):
         mark = paper.block(f"{number}.", Style(colour=MUTED, right=True), 6)
-        paper.row(mark, paper.block(rule, _BODY, WIDTH - 8), gap=2, after=1)
+        paper.row(mark, paper.block(rule, BODY, WIDTH - 8), gap=2, after=1)
 
 
 def _about(paper: Paper, report: Report) -> None:
-    _heading(paper, "About this report")
-    paper.paragraph(wording.METHOD, _SMALL)
+    heading(paper, "About this report")
+    paper.paragraph(wording.METHOD, SMALL)
     cut = f"Each failure is shown by one attempt, and text is cut at {MOST_CHARACTERS} characters."
     if paper.lacks_characters:
         cut += f" {MISSING} stands for a character that this document's font lacks."
-    paper.paragraph(f"{cut} The CSV has every attempt.", _SMALL)
-    paper.paragraph(f"Run {report.run.id}" if report.shared else report.run.url, _SMALL)
-
-
-def _heading(paper: Paper, text: str) -> None:
-    paper.y += 5
-    paper.need(35)
-    paper.paragraph(text, Style(14, bold=True))
-
-
-def _table_row(paper: Paper, *cells: Block) -> None:
-    paper.rule(paper.y)
-    paper.y += 1.3
-    paper.row(*cells, after=1.3)
+    paper.paragraph(f"{cut} The CSV has every attempt.", SMALL)
+    paper.paragraph(f"Run {report.run.id}" if report.shared else report.run.url, SMALL)
 
 
 def _left_out(paper: Paper, what: str) -> None:
