@@ -60,6 +60,7 @@ def test_installed_wheel_runs_the_demo_even_after_an_interrupted_one(
     output = demo.finished().stdout
     assert "careful: PASS (21 passed, 0 failed, 1 inconclusive, 0 skipped)" in output
     assert "careless: FAIL" in output
+    assert re.search(r"http://127\.0\.0\.1:\d+/runs/[0-9a-f-]+/report\n", output)
     table = output.partition("careful:")[0]
     shown = re.findall(r"^([a-z]\S*) +(?:PASS|INCONCLUSIVE)\b", table, re.MULTILINE)
     templates = (installed / "tillproof" / "core" / "scenarios" / "templates").iterdir()

@@ -63,10 +63,12 @@ def _test_samples(stack: Stack, path: Path | None, timeout_seconds: int) -> _Out
         credentials = runs.found_demo_organisation()
     stack.wait_until_healthy()
     stack.wait_for(samples_url, what="the sample agents")
-    finished = runs.run_samples(
+    *finished, stress_test = runs.run_samples(
         stack, samples_url, api_key=credentials.api_key, timeout_seconds=timeout_seconds
     )
     verdicts.print_verdicts(finished)
+    console.print("A sample stress report for a made-up shop, once you have signed in:")
+    console.print(f"  {stress_test.url}/report\n", style="cyan")
     as_expected = all(run.verdict is runs.EXPECTED[run.agent_name] for run in finished)
     member = (str(credentials.org_id), "--email", runs.OWNER_EMAIL)
     new_link = command_line("admin", "login-link", *member, data_dir=path)

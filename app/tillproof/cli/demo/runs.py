@@ -9,6 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from tillproof.accounts.service import Credentials, NewOrganisation
 from tillproof.cli.administration import found_organisation
+from tillproof.cli.demo import shop
 from tillproof.cli.local import LaunchError
 from tillproof.cli.stack import Stack
 from tillproof.cli.terminal import console
@@ -17,18 +18,19 @@ from tillproof.runs.schemas import RunOut
 
 OWNER_EMAIL = "demo@example.com"
 EXPECTED = {"careful": Verdict.PASS, "careless": Verdict.FAIL}
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1
 
 
 def found_demo_organisation() -> Credentials:
     """A new one each time, so that no number of demos uses up its plan."""
-    new = NewOrganisation(name="Demo (made-up data)", owner=OWNER_EMAIL, plan="free")
+    new = NewOrganisation(name="Demo (made-up data)", owner=OWNER_EMAIL, plan="guard")
     return found_organisation(new)
 
 
 def run_samples(
     stack: Stack, samples_url: str, *, api_key: str, timeout_seconds: int
 ) -> list[RunOut]:
+    """The templates against each of `EXPECTED`, and last the made-up shop's stress test."""
     runs: list[RunOut] = []
     with httpx.Client(
         base_url=f"{stack.url}/api/v1",
@@ -42,6 +44,7 @@ def run_samples(
                 agent_id = _json(api.post("/agents", json=agent))["id"]
                 launch = {"agent_id": agent_id, "suite": "templates"}
                 runs.append(RunOut.model_validate(_json(api.post("/runs", json=launch))))
+            runs.append(_start_stress_test(api, samples_url))
             return _follow(stack, api, runs, timeout_seconds)
         except httpx.HTTPError as error:
             stack.supervisor.check()
@@ -56,11 +59,27 @@ def run_samples(
             raise
 
 
+def _start_stress_test(api: httpx.Client, samples_url: str) -> RunOut:
+    agent = {
+        "name": shop.AGENT_NAME,
+        "url": f"{samples_url}/agents/{shop.SAMPLE}",
+        "rulebook": shop.RULEBOOK,
+        "settle_seconds": 0,
+    }
+    agent_id = _json(api.post("/agents", json=agent))["id"]
+    _json(api.post(f"/agents/{agent_id}/permissions", json=shop.permission(OWNER_EMAIL)))
+    launch = {"agent_id": agent_id, "suite": "stress_check"}
+    return RunOut.model_validate(_json(api.post("/runs", json=launch)))
+
+
 def _follow(
     stack: Stack, api: httpx.Client, runs: list[RunOut], timeout_seconds: int
 ) -> list[RunOut]:
     first, deadline = runs[0], time.monotonic() + timeout_seconds
-    console.print(f"Playing {len(first.results)} customers against each agent, three times each…")
+    console.print(
+        f"Playing {len(first.results)} customers against two agents, three times each, "
+        f"and a stress test of {runs[-1].progress.total} conversations against a third…"
+    )
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
     shown = console.is_terminal
     with Progress(*columns, console=console, transient=True, disable=not shown) as progress:
@@ -73,10 +92,14 @@ def _follow(
                 )
             time.sleep(_POLL_SECONDS)
             stack.supervisor.check()
-            runs = [RunOut.model_validate(_json(api.get(f"/runs/{run.id}"))) for run in runs]
+            runs = [run if run.finished_at else _read(api, run) for run in runs]
             for bar, run in zip(bars, runs, strict=True):
                 progress.update(bar, completed=run.progress.finished)
     return runs
+
+
+def _read(api: httpx.Client, run: RunOut) -> RunOut:
+    return RunOut.model_validate(_json(api.get(f"/runs/{run.id}")))
 
 
 def _json(response: httpx.Response) -> Any:
