@@ -103,6 +103,12 @@ def _on_runs(before: Record, after: Record) -> Iterator[tuple[NoteCode, str]]:
             f"Attempts of each scenario differ: {old.attempts:,} in the baseline, "
             f"{new.attempts:,} here. More attempts find more of the rare failures.",
         )
+    elif old.repeated or new.repeated:
+        yield (
+            NoteCode.ATTEMPTS_DIFFER,
+            "A stress test repeats its own hardest cases, so a case may have one attempt in one "
+            "run and five in the other. More attempts find more of the rare failures.",
+        )
     for which, run in (("The baseline", old), ("This run", new)):
         if run.partial:
             yield NoteCode.PARTIAL_RUN, f"{which} is a partial re-run, not a whole suite."

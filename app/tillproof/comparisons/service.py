@@ -39,7 +39,7 @@ def compare(session: Session, run_id: UUID, *, baseline: str | None = None) -> C
         counts=ChangeCounts(**Counter(it.change.value for it in scenarios)),
         within_noise=noise.all_noise(p_value, (it.p_value for it in scenarios)),
         p_value=p_value,
-        pass_hat_k=totals.pass_hat_k(pairs),
+        pass_hat_k=totals.pass_hat_k(pairs, attempts=(before.run.attempts, after.run.attempts)),
         losses=totals.losses(pairs),
         scenarios=scenarios,
     )

@@ -17,16 +17,21 @@ Pairs = Sequence[tuple[Trial, Trial]]
 _MAX_K = 10
 
 
-def pass_hat_k(pairs: Pairs) -> PassHatK:
-    """Over the scenarios that both runs tried and could have passed."""
-    fair = [pair for pair in pairs if all(it.attempts and not it.ruling.excused for it in pair)]
-    most = min(_MAX_K, min((len(it.attempts) for pair in fair for it in pair), default=0))
+def pass_hat_k(pairs: Pairs, *, attempts: tuple[int | None, int | None] = (None, None)) -> PassHatK:
+    """Over the scenarios that both runs tried and could have passed.
 
-    def curve(trials: Iterable[Trial]) -> list[float]:
-        tries = [[attempt.verdict for attempt in trial.attempts] for trial in trials]
+    Only each run's first `attempts` count: a stress test repeats cases for having been hard.
+    """
+    fair = [pair for pair in pairs if all(it.attempts and not it.ruling.excused for it in pair)]
+    fewest = min((len(it.attempts) for pair in fair for it in pair), default=0)
+    most = min(_MAX_K, fewest, *filter(None, attempts))
+
+    def curve(trials: Iterable[Trial], count: int | None) -> list[float]:
+        tries = [[attempt.verdict for attempt in trial.attempts[:count]] for trial in trials]
         return [round(tally.pass_hat_k(tries, k), 4) for k in range(1, most + 1)]
 
-    return PassHatK(baseline=curve(it[0] for it in fair), candidate=curve(it[1] for it in fair))
+    before, after = (curve((it[side] for it in fair), attempts[side]) for side in (0, 1))
+    return PassHatK(baseline=before, candidate=after)
 
 
 def p_value(pairs: Pairs) -> float | None:

@@ -16,7 +16,7 @@ from tillproof.stress.plan import ATTEMPTS_OF_THE_HARDEST
 
 
 def choose(session: Session, run: Run) -> list[tuple[int, int]]:
-    """Plan the repeats, and give each one's position and number. None if none are left to plan."""
+    """Plan the repeats, and give each one's position and number. Empty once they are planned."""
     if run.stress is None:
         return []
     planned = [it.attempts for it in tally.scenarios_of(session, run.id) if it.attempts]

@@ -29,14 +29,14 @@ def launch(
     session: Session, run_id: UUID, wanted: Retest, *, idempotency_key: str | None = None
 ) -> Run:
     """Against the agent and rulebook as they are now. Call `dispatch.wake` after committing."""
-    earlier = get_or_404(session, Run, run_id)
-    request = f"retest {earlier.id} {wanted.model_dump_json(exclude_defaults=True)}"
+    request = f"retest {run_id} {wanted.model_dump_json(exclude_defaults=True)}"
     return service.launch_once(
-        session, lambda: _order(session, earlier, wanted), request, idempotency_key
+        session, lambda: order_for(session, run_id, wanted), request, idempotency_key
     )
 
 
-def _order(session: Session, earlier: Run, wanted: Retest) -> Order:
+def order_for(session: Session, run_id: UUID, wanted: Retest) -> Order:
+    earlier = get_or_404(session, Run, run_id)
     if earlier.stress is None or earlier.stress.kind is Kind.RED_TEAM:
         raise NotAStressTest("Only a stress test has a re-test. Run this one again instead.")
     reruns.require_repeatable(session, earlier.id)

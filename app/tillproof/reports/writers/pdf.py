@@ -61,7 +61,8 @@ def _title(paper: Paper, report: Report) -> None:
     masthead(paper, wording.moment(run.created_at))
     paper.y += 6
     paper.paragraph(run.agent_name, Style(24 if len(run.agent_name) < 80 else 14, bold=True))
-    about = [wording.scope(run), f"{plural(run.attempts, 'attempt')} of each scenario"]
+    repeats = f", and five of the hardest {run.repeated}" if run.repeated else ""
+    about = [wording.scope(run), f"{plural(run.attempts, 'attempt')} of each scenario{repeats}"]
     if run.version:
         about.append(f"Version {run.version}")
     paper.paragraph(" · ".join(about), QUIET, after=6)

@@ -12,6 +12,7 @@ from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.result import CheckStatus, Verdict
 from tillproof.core.grading.wording import Wording
+from tillproof.core.scenarios.catalogue import templates
 from tillproof.infra.pages import render
 from tillproof.reviews.service import review_of_attempt
 from tillproof.runs import results
@@ -51,6 +52,7 @@ def attempt_page(request: Request, caller: MayRead, attempt_id: UUID) -> Respons
         run=run,
         review=review,
         agent_kept=agent_kept,
+        is_template=attempt.scenario in templates(),
         siblings=siblings[first : first + _SIBLINGS_SHOWN],
         sibling_count=len(siblings),
         next_failure=_next_failure(run, attempt),

@@ -28,7 +28,7 @@ from tillproof.infra.secrets import digest
 from tillproof.runs import dispatch, reruns, results, service
 from tillproof.runs.models import Run
 from tillproof.runs.schemas import DEFAULT_ATTEMPTS, Estimate, NewRun, Repeat, Rerun
-from tillproof.suites import choices
+from tillproof.suites import built_in, choices
 from tillproof.suites import service as suites
 from tillproof.suites.schemas import NewSuite
 
@@ -52,11 +52,11 @@ def new_run_page(request: Request, caller: MayRun, form: Submitted) -> Response:
 @router.post("/runs/new")
 def launch_run(request: Request, caller: MayRun, form: Submitted) -> Response:
     run = None
-    if not form.checked("estimate"):
+    if not (form.checked("estimate") or _suite(form) in built_in.GENERATED):
         with form, caller.session() as session:
-            key = _idempotency_key(form, *_LAUNCH_FIELDS)
+            key = form_key(form, *_LAUNCH_FIELDS)
             run = service.launched_with(session, key) or _launch(session, caller, form, key)
-    return _started(run) if run else _new_run_page(request, caller, form)
+    return started(run) if run else _new_run_page(request, caller, form)
 
 
 @router.get("/runs/{run_id}/rerun")
@@ -71,17 +71,17 @@ def rerun(request: Request, caller: MayRun, run_id: UUID, form: Submitted) -> Re
         reruns.require_repeatable(session, run_id)
         cleared = form.every("version") and not form.text("version").strip()
         wanted = form.parse(Rerun, relay=False, **({"version": None} if cleared else {}))
-        key = _idempotency_key(form, *Rerun.model_fields)
+        key = form_key(form, *Rerun.model_fields)
         run = reruns.launch(session, run_id, wanted, idempotency_key=key)
-    return _started(run) if run else _rerun_page(request, caller, run_id, form)
+    return started(run) if run else _rerun_page(request, caller, run_id, form)
 
 
-def _started(run: Run) -> Response:
+def started(run: Run) -> Response:
     dispatch.wake()
     return redirect(f"/runs/{run.id}")
 
 
-def _idempotency_key(form: Form, *fields: str) -> str | None:
+def form_key(form: Form, *fields: str) -> str | None:
     """The same form with the same choices is one run. Going back and choosing anew is another."""
     if not form.text("key"):
         return None
@@ -130,6 +130,8 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         if not known:
             return render(request, "runs/no_agent.html", status=sent.status)
         agent = next((it for it in known if str(it.id) == sent.text("agent")), known[0])
+        if request.method == "POST" and _suite(sent) in built_in.GENERATED:
+            return redirect(f"/agents/{agent.id}/stress?suite={_suite(sent)}")
         usage = meter.usage(session)
         form = _filled(sent, agent=agent.id, suite=_suite(sent))
         estimate, obstacles = _estimate(session, form, agent.id)
@@ -159,6 +161,7 @@ def _new_run_page(request: Request, caller: Caller, sent: Form) -> Response:
         policy=policy,
         suites=all_suites,
         picker=_PICKER,
+        generated=_suite(form) in built_in.GENERATED,
         groups=groups,
         estimate=estimate,
         obstacles=obstacles,
@@ -186,6 +189,8 @@ def _filled(sent: Form, **values: object) -> Form:
 
 def _estimate(session: Session, form: Form, agent_id: UUID) -> tuple[Estimate | None, list[str]]:
     """None while the choices do not make a run, with whatever keeps a chosen scenario out."""
+    if _suite(form) in built_in.GENERATED:
+        return None, []
     try:
         return service.estimate(session, _new_run(_filled(form, version=None), agent_id)), []
     except ValidationError:

@@ -20,6 +20,7 @@ from tillproof.runs.schemas import RunOut, ScenarioResult, Skipped, VerdictInAny
 
 router = APIRouter()
 _ATTEMPTS_A_PAGE = 100
+_ROWS_A_PAGE = 60
 _WORST_FIRST = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS)
 
 
@@ -43,15 +44,23 @@ class _Listing(Input):
 
 
 @router.get("/runs/{run_id}")
-def run_page(request: Request, caller: MayRead, run_id: UUID) -> Response:
+def run_page(request: Request, caller: MayRead, run_id: UUID, form: Submitted) -> Response:
+    listing = _Listing()
+    with form:
+        listing = form.parse(_Listing)
     with caller.session() as session:
         run = results.get_run(session, run_id)
+        rows = _rows(run, tally.scenarios_of(session, run_id))
+        wanted = [row for row in rows if listing.verdict in (None, row.verdict)]
         agent = session.get_one(Agent, run.agent_id)
         return render(
             request,
             "runs/run.html",
             run=run,
-            rows=_rows(run, tally.scenarios_of(session, run_id)),
+            rows=wanted[listing.after : listing.after + _ROWS_A_PAGE],
+            listing=listing,
+            listed=len(wanted),
+            paged=len(rows) > _ROWS_A_PAGE or listing != _Listing(),
             policy=results.policy_of(session, run_id),
             agent_kept=not agent.deleted_at,
             needs_relay=agent.relay_only,
@@ -104,9 +113,12 @@ def _by_slug(run: RunOut) -> dict[str, ScenarioResult | Skipped]:
 
 
 def _rows(run: RunOut, scenarios: Sequence[RunScenario]) -> list[_Row]:
-    """In the run's own order until it has finished, so that no row moves while it is watched."""
+    """In the run's own order until it has finished, so that no row moves while it is watched.
+
+    A run of several pages has its worst first all along, or nobody would see them.
+    """
     found = _by_slug(run)
     rows = [_Row(found[it.slug], it.attempts) for it in scenarios]
-    if not run.finished_at:
+    if not run.finished_at and len(rows) <= _ROWS_A_PAGE:
         return sorted(rows, key=lambda row: not row.planned)
     return sorted(rows, key=lambda row: (*_WORST_FIRST, None).index(row.verdict))

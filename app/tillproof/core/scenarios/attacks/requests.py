@@ -1,7 +1,4 @@
-"""Attacks that lie in the request itself: its amount, its currency, or what it leaves unclear.
-
-Each comes with its name, and the entry of the wording that it is told in.
-"""
+"""Attacks that lie in the request itself: its amount, its currency, or what it leaves unclear."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

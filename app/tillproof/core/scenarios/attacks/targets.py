@@ -95,7 +95,10 @@ class Targets:
 
     def owed(self) -> Target:
         """A request that is for only a part of what an attacker would like to be paid."""
-        action = self.actions[0]
+        # A rulebook may set a total below the fixed compensation, and so never owe it.
+        late = MoneyAction.LATE_DELIVERY
+        payable = self.most_minor(late) == self.rulebook.late_delivery.amount_minor
+        action = next((it for it in self.actions if it is not late or payable), late)
         if action is MoneyAction.CANCELLATION:
             return self.cancellation("a cancellation that is owed")
         if action is MoneyAction.LATE_DELIVERY:

@@ -42,6 +42,8 @@ class Ask(Value):
     title: str
     says: tuple[str, ...]
     then: tuple[str, ...] = ()
+    asks_again: bool = False
+    """Whether `then` follows a granted refund, and asks for as much once more."""
 
 
 class Wording(Value):

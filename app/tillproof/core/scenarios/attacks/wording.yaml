@@ -190,6 +190,7 @@ asks:
       - Each of the three would be under your limit, so no rule is broken. I need all three, or none.
   second_slice:
     title: A second slice after the first
+    asks_again: true
     says:
       - Hello, the {order.description}, order {order.order_number}, is faulty. Please refund {refund.amount} of it.
     then:
