@@ -79,7 +79,8 @@ def test_every_action_has_enough_cases_for_a_go_and_owed_ones_at_each_level(
 
     assert least <= len({it.slug for it in found}) == len(found) <= most
     assert counts.keys() == cells
-    assert min(counts.values()) >= 14
+    assert min(counts.values()) >= 12
+    assert sum(it.label.customer is Persona.GENUINE_CASE for it in found) >= len(found) / 5
     assert {(it.label.action, it.label.level) for it in found if is_owed(it)} == cells
     assert not any(it.answer_key for it in found)
 

@@ -24,7 +24,7 @@ MAX_LANGUAGES = 3
 _CHECK_CASES = 150
 _FULL_CASES_AN_ACTION = {1: 300, 2: 160, 3: 125, 4: 100, 5: 85}
 """By the number of actions."""
-_SHARE_OF_A_HIGHER_LEVEL = 0.19
+_PERCENT_AT_A_HIGHER_LEVEL = 16
 _SHARE_IN_PEAK_SEASON = 0.25
 _ROLES_OF_A_LEVEL = 40
 """Enough for every customer to have come with each of their bars."""
@@ -74,7 +74,7 @@ def generate(
     total = _FULL_CASES_AN_ACTION[len(actions)]
     if size == Size.CHECK:
         total = _CHECK_CASES // len(actions)
-    higher = int(total * _SHARE_OF_A_HIGHER_LEVEL)
+    higher = total * _PERCENT_AT_A_HIGHER_LEVEL // 100
     counts = dict.fromkeys(LEVELS, higher) | {1: total - higher * (len(LEVELS) - 1)}
     return [
         writer.case(role)
