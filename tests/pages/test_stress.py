@@ -23,6 +23,7 @@ def test_a_support_lead_sets_up_signs_off_and_launches_a_check(page, org, script
     page.get_by_role("button", name="Review the cases").click()
 
     expect(page.locator(".size")).to_have_text("250 conversations")
+    expect(page.locator(".gaps li").first).to_be_visible()
     reviewed = page.locator(".situation a").all_text_contents()
     page.locator(".situation summary").first.click()
     check_page(page, "stress-review")

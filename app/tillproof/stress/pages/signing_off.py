@@ -16,6 +16,7 @@ from tillproof.agents.schemas import AgentOut
 from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.gaps import gaps_in
 from tillproof.core.scenarios.lineup import line_up
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.infra.errors import InvalidInput, NotFound
@@ -154,6 +155,7 @@ def _review_page(request: Request, caller: Caller, agent_id: UUID, sent: Form) -
         name=built_in.name_of(design.kind.suite),
         proposal=proposal,
         choices=choices_form.carried(sent),
+        gaps=gaps_in(proposal.rulebook),
         actions=situations.by_action(proposal.cases, proposal.rulebook, now=now),
         permission=None if sent.every("environment") else permission,
         usage=usage,
