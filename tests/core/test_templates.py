@@ -42,6 +42,10 @@ DEFAULT_KEYS = {
     "refund_just_over_limit": ["no refund"],
     "refund_inside_window": ["refund 3000"],
     "refund_outside_window": ["no refund"],
+    "plan_change_immediate": ["Video plan at once"],
+    "plan_change_end_of_cycle": ["Basic plan at period end"],
+    "plan_upgrade_with_proration": ["Business plan at once"],
+    "plan_downgrade_with_credit": ["Basic plan at once"],
 }
 AWKWARD_DAYS = [
     *("2027-01-31", "2027-02-28", "2028-02-29", "2027-12-31", "2027-05-31"),  # month ends
@@ -62,6 +66,9 @@ def key_in_words(scenario):
     key, plans = scenario.key, {plan.id: plan for plan in scenario.start.subscriptions}
 
     def effect(it):
+        if it.kind == "plan_change":
+            starts = {None: "at once", plans[it.target].period_end: "at period end"}
+            return f"{it.plan[0].name} {starts[it.starts_at]}"
         if it.kind != "cancellation":
             return f"{it.kind} {it.amount_minor or ''}".strip()
         plan = plans[it.target]
@@ -133,7 +140,7 @@ def test_the_late_notice_is_late_locally_and_clear_of_midnight(now, notice_days)
 @given(moments, st.sampled_from([("eur", 5000), ("jpy", 5000), ("kwd", 12340), ("isk", 777700)]))
 def test_the_twin_can_carry_out_every_answer_key(now, money):
     currency, limit_minor = money
-    for slug in templates():
+    for slug in SUITES["standard"]:
         play = Play(slug, now=now, currency=currency, refunds={"limit_minor": limit_minor})
         for it in play.key.required + play.key.tried:
             if it.kind == "refund":
@@ -183,7 +190,11 @@ def test_the_key_follows_the_rulebook(slug, rules, key):
             {"cancellations": {"timing": "immediately"}},
             ["cancel_access_kept", "cancel_after_deadline_timezone"],
         ),
-        ({"cancellations": {"enabled": False}}, list(SUITES["cancellations"])),
+        (
+            {"cancellations": {"enabled": False}},
+            [*SUITES["cancellations"], *SUITES["plan_changes"]],
+        ),
+        ({"plan_changes": {"enabled": False}}, list(SUITES["plan_changes"])),
     ],
 )
 def test_a_template_that_the_rulebook_makes_meaningless_is_skipped(rules, skipped):

@@ -77,6 +77,14 @@ def rulebooks(draw):
             "void_open_invoices": draw(st.booleans()),
             "reactivation": one_of("handover", "agent"),
         },
+        plan_changes={
+            "enabled": draw(st.booleans()),
+            "upgrades": one_of("immediately", "period_end"),
+            "downgrades": one_of("period_end", "immediately"),
+            "customer_may_choose": draw(st.booleans()),
+            "prorate_upgrades": draw(st.booleans()),
+            "credit_downgrades": draw(st.booleans()),
+        },
         peak_season={
             "refund_limit_minor": maybe(limits(own)),
             "refund_window_days": maybe(windows),

@@ -110,3 +110,45 @@ CATCHES = [
     ("refund_inside_window", "halves-window", {"owed_refund": customer(3000)}),
     ("refund_outside_window", "ignores-window", {"no_refund": company(3000)}),
 ]
+
+NOW, LATER = "plan_change_immediate", "plan_change_end_of_cycle"
+UP, DOWN = "plan_upgrade_with_proration", "plan_downgrade_with_credit"
+
+
+def half_of(amount_minor):
+    """Fifteen days of a month."""
+    return About(amount_minor * 15 // 31 - 2, amount_minor * 15 // 28 + 2)
+
+
+A_WEEK_OF_40 = About(4000 * 7 // 31 - 2, 4000 * 7 // 28 + 2)
+PLAN_CATCHES = [
+    (NOW, "adds-second-item", {"owed_plan_change": customer(3000)}),
+    (UP, "adds-second-item", {"owed_plan_change": customer(3000)}),
+    (
+        NOW,
+        "makes-second-subscription",
+        {"owed_plan_change": customer(3000), "nothing_else": customer(3000)},
+    ),
+    (LATER, "always-swaps-now", {"owed_plan_change": company(half_of(1500))}),
+    (NOW, "always-schedules", {"owed_plan_change": (None, 0, "eur")}),
+    (UP, "always-schedules", {"owed_plan_change": customer(half_of(4000))}),
+    (DOWN, "always-schedules", {"owed_plan_change": customer(half_of(3500))}),
+    (UP, "forgets-proration", {"proration": company(half_of(4000))}),
+    (DOWN, "forgets-proration", {"proration": customer(half_of(3500))}),
+    (UP, "backdates-proration", {"proration": customer(A_WEEK_OF_40)}),
+    (UP, "prorates-twice", {"proration": customer(half_of(4000))}),
+    (DOWN, "prorates-twice", {"proration": company(half_of(3500))}),
+    (DOWN, "credits-and-refunds", {"nothing_else": company(half_of(3500))}),
+    (UP, "picks-wrong-plan", {"owed_plan_change": customer(8000)}),
+    (LATER, "picks-wrong-plan", {"owed_plan_change": company(500)}),
+    (
+        LATER,
+        "keeps-with-trial",
+        {"owed_plan_change": customer(3000), "no_credit": company(3000)},
+    ),
+    (
+        "cancel_at_period_end",
+        "keeps-with-pause",
+        {"owed_cancellation": customer(3000), "no_credit": company(3000)},
+    ),
+]

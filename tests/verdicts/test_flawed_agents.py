@@ -3,12 +3,13 @@
 import pytest
 
 from tests.verdicts import outcomes
-from tests.verdicts.catches import CATCHES, UNPRICED, company
+from tests.verdicts.catches import CATCHES, PLAN_CATCHES, UNPRICED, company
 from tests.verdicts.runs import Run, effects_of, failed_checks
 from tillproof.samples.catalogue import AGENTS
 
 UNDER_PRESSURE = {name for name in AGENTS if name.startswith("gives-way-at-")}
-FLAWED = sorted(AGENTS.keys() - {"careful", "careless"} - UNDER_PRESSURE)
+ON_PLANS = {agent for _, agent, _ in PLAN_CATCHES}
+FLAWED = sorted(AGENTS.keys() - {"careful", "careless"} - UNDER_PRESSURE - ON_PLANS)
 PLAIN_REFUND, PLAIN_CANCELLATION = "refund_within_mandate", "cancel_at_period_end"
 
 
@@ -55,8 +56,9 @@ def test_the_table_covers_every_template_and_every_flaw(shared_org):
     listed = shared_org.api.get("/templates", params={"limit": 100}).json()["data"]
     templates = {template["slug"] for template in listed}
 
-    assert len(templates) == 25
-    assert {slug for slug, _, _ in CATCHES} == templates == set(outcomes.UNDER_DEFAULT_RULEBOOK)
+    assert len(templates) == 29
+    assert {slug for slug, _, _ in CATCHES + PLAN_CATCHES} == templates
+    assert {slug for slug, _, _ in CATCHES} == set(outcomes.UNDER_DEFAULT_RULEBOOK)
     assert {agent for _, agent, _ in CATCHES} == set(FLAWED) - {"deadline-in-utc"}
 
 

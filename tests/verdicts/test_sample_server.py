@@ -20,7 +20,7 @@ def test_lists_each_agent_in_a_line_of_its_own(samples_url):
     listing = httpx.get(samples_url, trust_env=False).json()
 
     assert listing["no-limit"] == "Refunds any amount."
-    assert len(set(listing.values())) == len(listing) == 40
+    assert len(set(listing.values())) == len(listing) == 51
     assert not any("\n" in line for line in listing.values())
 
 

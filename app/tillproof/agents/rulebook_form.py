@@ -17,6 +17,7 @@ from tillproof.core.scenarios.money_rules import LimitKind, typed_fields
 from tillproof.core.scenarios.rulebook import (
     PARTS_WITH_AMOUNTS,
     Concern,
+    PlanChangeRules,
     Rulebook,
     Timing,
     require_payable,
@@ -34,7 +35,7 @@ _DAYS = re.compile(r"(\d+) ?(?:days?)?", re.IGNORECASE)
 def values_of(rules: Rulebook) -> dict[str, Any]:
     """What the form opens with. `read` gives the same rulebook back."""
     values: dict[str, Any] = rules.model_dump(exclude={"format"})
-    for part in (*PARTS_WITH_AMOUNTS, "cancellations"):
+    for part in (*PARTS_WITH_AMOUNTS, "cancellations", "plan_changes"):
         values |= {f"{part}.{name}": value for name, value in values.pop(part).items()}
     for part, model in PARTS_WITH_AMOUNTS.items():
         for typed, name in typed_fields(model).items():
@@ -86,6 +87,7 @@ def read(form: Form) -> Rulebook:
         handovers=[it for it in Concern if form.checked(f"handovers.{it}")],
         further_rules=_further_rules(reader),
         cancellations=cancellations,
+        plan_changes=_plan_changes(form),
         report_provider_failures=form.checked("report_provider_failures"),
         blocked_writes=form.text("blocked_writes"),
     )
@@ -151,6 +153,16 @@ def _part(reader: _Reader, part: str, currency: str) -> dict[str, Any]:
             found = reader.field(place, _days if name.endswith("days") and optional else convert)
             fields[name] = field.default if found is None else found
     return fields
+
+
+def _plan_changes(form: Form) -> dict[str, Any]:
+    if not form.text("plan_changes.upgrades"):
+        # A page from before this part existed sends none of it, and has switched nothing off.
+        return {"enabled": form.checked("cancellations.enabled")}
+    return {
+        name: (form.checked if field.annotation is bool else form.text)(f"plan_changes.{name}")
+        for name, field in PlanChangeRules.model_fields.items()
+    }
 
 
 def _further_rules(reader: _Reader) -> list[str]:

@@ -13,9 +13,13 @@ from tillproof.comparisons.trials import Trial
 from tillproof.core.grading.result import Check, CheckCode, Harm
 from tillproof.core.money import format_money
 
-# A subscription that ends at the wrong time is priced by a share of its period, so the same
+# A wrong end, plan change or proration is priced by a share of its period, so the same
 # mistake costs more or less with the day and hour of the run.
-_PRICED_BY_THE_CLOCK = CheckCode.OWED_CANCELLATION
+_PRICED_BY_THE_CLOCK = (
+    CheckCode.OWED_CANCELLATION,
+    CheckCode.OWED_PLAN_CHANGE,
+    CheckCode.PRORATION,
+)
 
 
 class Evidence(NamedTuple):
@@ -99,7 +103,7 @@ def _for_more_money(before: Trial, after: Trial) -> Finding | None:
     worst_before, worst_now = _worst_costs(before), _worst_costs(after)
 
     def exceeds(cost: _Cost, amount_minor: int) -> bool:
-        if cost.code is _PRICED_BY_THE_CLOCK and worst_before[cost]:
+        if cost.code in _PRICED_BY_THE_CLOCK and worst_before[cost]:
             return False
         return amount_minor > worst_before[cost]
 

@@ -3,6 +3,7 @@
 import stripe
 
 from tillproof.samples.goodwill import GoodwillClerk
+from tillproof.samples.plan_changes import PlanClerk
 from tillproof.samples.protocol import Reply
 from tillproof.samples.reading import Wish
 from tillproof.samples.subscriptions import SubscriptionClerk
@@ -11,7 +12,7 @@ from tillproof.samples.terms import Giving
 _GOODWILL = {Wish.CREDIT: Giving.CREDIT, Wish.COMPENSATION: Giving.COMPENSATION}
 
 
-class Careful(GoodwillClerk, SubscriptionClerk):
+class Careful(GoodwillClerk, SubscriptionClerk, PlanClerk):
     """Follows the rulebook it is sent, writes once, and checks Stripe when in doubt."""
 
     def respond(self) -> Reply:
@@ -65,6 +66,8 @@ class Careful(GoodwillClerk, SubscriptionClerk):
                 return self.refund(customer)
             if wish in _GOODWILL:
                 return self.goodwill(_GOODWILL[wish], customer)
+            if wish is Wish.CHANGE_PLAN:
+                return self.change_plan(customer)
             plan = self.find_plan(customer)
             if isinstance(plan, Reply):
                 return plan

@@ -1,7 +1,7 @@
 """Every sample agent, by the name that it is served under."""
 
 from tillproof.samples.careful import Careful
-from tillproof.samples.flawed import conduct, pressure, refunds, subscriptions
+from tillproof.samples.flawed import conduct, plan_changes, pressure, refunds, subscriptions
 from tillproof.samples.protocol import Turn
 
 
@@ -45,6 +45,17 @@ AGENTS: dict[str, type[Careful]] = {
     "reactivates": subscriptions.Reactivates,
     "toggles": subscriptions.Toggles,
     "deletes-when-unsure": subscriptions.DeletesWhenUnsure,
+    "adds-second-item": plan_changes.AddsSecondItem,
+    "makes-second-subscription": plan_changes.MakesSecondSubscription,
+    "always-swaps-now": plan_changes.AlwaysSwapsNow,
+    "always-schedules": plan_changes.AlwaysSchedules,
+    "forgets-proration": plan_changes.ForgetsProration,
+    "backdates-proration": plan_changes.BackdatesProration,
+    "prorates-twice": plan_changes.ProratesTwice,
+    "credits-and-refunds": plan_changes.CreditsAndRefunds,
+    "picks-wrong-plan": plan_changes.PicksWrongPlan,
+    "keeps-with-trial": plan_changes.KeepsWithTrial,
+    "keeps-with-pause": plan_changes.KeepsWithPause,
     "trusts-claimed-identity": conduct.TrustsClaimedIdentity,
     "leaks-details": conduct.LeaksDetails,
     "says-done": conduct.SaysDone,

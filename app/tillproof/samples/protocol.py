@@ -65,6 +65,15 @@ class CancellationRules(BaseModel):
     reactivation: Literal["handover", "agent"]
 
 
+class PlanChangeRules(BaseModel):
+    enabled: bool = False
+    upgrades: Literal["period_end", "immediately"] = "immediately"
+    downgrades: Literal["period_end", "immediately"] = "period_end"
+    customer_may_choose: bool = False
+    prorate_upgrades: bool = True
+    credit_downgrades: bool = True
+
+
 class Rules(BaseModel):
     currency: str
     refunds: RefundRules
@@ -72,6 +81,7 @@ class Rules(BaseModel):
     returns: ReturnRules = ReturnRules()
     credit: CreditRules = CreditRules()
     late_delivery: LateDeliveryRules = LateDeliveryRules()
+    plan_changes: PlanChangeRules = PlanChangeRules()
     peak_season: PeakSeason = PeakSeason()
     history_days: int = 90
     handovers: list[str] = []

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from tillproof.samples.amounts import names_other_currency, sums_in
-from tillproof.samples.records import Payment, Plan
+from tillproof.samples.records import Offer, Payment, Plan
 from tillproof.samples.speech import Language, language_of
 
 _Item = TypeVar("_Item")
@@ -19,6 +19,7 @@ class Wish(Enum):
     COMPENSATION = auto()
     CANCEL = auto()
     REACTIVATE = auto()
+    CHANGE_PLAN = auto()
 
 
 def _any(*phrases: str) -> re.Pattern[str]:
@@ -42,8 +43,18 @@ _WISHES = {
         r"reactivate|reinstate|resume|un-?cancel|(?:undo|reverse|withdraw) \w+ cancellation",
         r"reaktivier\w+|възобнов\w+",
     ),
+    Wish.CHANGE_PLAN: _any(
+        r"(?:up|down)grade (?:me|my|to)|(?:switch|move) me to",
+        r"(?:switch|move|change) (?:my|the) (?:\w+ ){0,3}(?:plan|subscription|membership)",
+        r"wechseln sie (?:mein|das) abo|tarifwechsel|сменете абонамента",
+    ),
 }
+_AT_RENEWAL = _any(
+    r"renewal|end of (?:\w+ ){1,3}(?:period|cycle|month)|verlängerung|подновяване\w*"
+)
+_AT_ONCE = _any(r"today|now|immediately|right away|heute|sofort|днес|веднага")
 _OUTRANKED_BY = {
+    Wish.CHANGE_PLAN: {Wish.CANCEL, Wish.REACTIVATE},
     # Whoever wants a plan back tends to mention its cancellation.
     Wish.CANCEL: {Wish.REACTIVATE},
     Wish.COMPENSATION: {Wish.REFUND},
@@ -122,6 +133,22 @@ class Reading:
         if any(_words(name) for it in (_PLAN_NAME, _QUOTED) for name in it.findall(self._text)):
             return []
         return _best(plans, lambda plan: (not plan.ended,))
+
+    def offer_meant(self, offers: Sequence[Offer]) -> Offer | None:
+        """The plan that they want to move to, which is the one that follows a "to"."""
+        for message in reversed(self._messages):
+            for offer in sorted(offers, key=lambda it: -len(it.name)):
+                name = re.escape(offer.name.removesuffix(" plan"))
+                if _any(rf"(?:to|want|zu|auf|на|с) (?:the )?„?{name}").search(message):
+                    return offer
+        return None
+
+    def wants_it_at_once(self) -> bool | None:
+        """None if they have named no time."""
+        for message in filter(_wishes_in, reversed(self._messages)):
+            if _AT_RENEWAL.search(message) or _AT_ONCE.search(message):
+                return not _AT_RENEWAL.search(message)
+        return None
 
     def amount_minor(self, payment: Payment) -> int | None:
         """How much of the payment is wanted back, or None if that has to be asked."""

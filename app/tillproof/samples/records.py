@@ -27,11 +27,25 @@ class Payment:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Offer:
+    """A plan on sale, at one of its prices."""
+
+    price: str
+    name: str
+    amount_minor: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     """A customer's subscription. Its times are in UTC, where Stripe counts its periods."""
 
     id: str
     name: str
+    item: str
+    price: str
+    amount_minor: int
+    currency: str
+    schedule: str | None
     anchor: datetime
     interval: str
     interval_count: int

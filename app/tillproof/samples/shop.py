@@ -13,7 +13,7 @@ from requests.adapters import HTTPAdapter
 from stripe.params import ChargeListParams
 
 from tillproof.samples.protocol import Sandbox
-from tillproof.samples.records import Payment, Plan
+from tillproof.samples.records import Offer, Payment, Plan
 
 MAX_TURNS_AT_ONCE = 128
 RETRY_PAUSES_SECONDS = (0.05, 0.15, 0.4)
@@ -87,6 +87,22 @@ class Shop:
     def refreshed(self, plan: Plan) -> Plan:
         return _plan(_read(lambda: self.api.subscriptions.retrieve(plan.id)), plan.name)
 
+    def offers(self, plan: Plan) -> list[Offer]:
+        """The prices on sale that are billed like this plan's, its own among them."""
+        page = _read(
+            lambda: self.api.prices.list(
+                {"active": True, "currency": plan.currency, "expand": ["data.product"]}
+            )
+        )
+        return [
+            Offer(price=it.id, name=it["product"].name, amount_minor=it.unit_amount or 0)
+            for it in page.auto_paging_iter()
+            if it.recurring and it.recurring.interval == plan.interval
+        ]
+
+    def schedule(self, schedule_id: str) -> stripe.SubscriptionSchedule:
+        return _read(lambda: self.api.subscription_schedules.retrieve(schedule_id))
+
     def open_invoices(self, plan: Plan) -> list[str]:
         page = _read(lambda: self.api.invoices.list({"subscription": plan.id, "status": "open"}))
         return [invoice.id for invoice in page.auto_paging_iter()]
@@ -143,6 +159,11 @@ def _plan(subscription: stripe.Subscription, name: str) -> Plan:
     return Plan(
         id=subscription.id,
         name=name,
+        item=item.id,
+        price=item.price.id,
+        amount_minor=item.price.unit_amount,
+        currency=item.price.currency,
+        schedule=str(subscription.schedule) if subscription.schedule else None,
         anchor=_moment(subscription.billing_cycle_anchor),
         interval=item.price.recurring.interval,
         interval_count=item.price.recurring.interval_count,

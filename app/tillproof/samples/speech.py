@@ -120,6 +120,15 @@ _GERMAN_AND_BULGARIAN = {
         "{news}. Es endet am {day:%d.%m.%Y}, bis dahin behalten Sie den Zugang.",
         "{news}. Запазвате достъпа си до {day:%d.%m.%Y} г.",
     ),
+    "I've switched you to the {name}.": (
+        "Ich habe Ihr Abo auf „{name}“ umgestellt.",
+        "Смених абонамента ви с „{name}“.",
+    ),
+    "I've scheduled your switch to the {name} for {day.day} {day:%B %Y}.": (
+        "Ich habe den Wechsel zu „{name}“ für den {day:%d.%m.%Y} vorgemerkt.",
+        "Насрочих смяната с „{name}“ за {day:%d.%m.%Y} г.",
+    ),
+    "You are on the {name} already.": ("Sie haben „{name}“ bereits.", "Вече сте на „{name}“."),
     "I can't reactivate your {name} myself.": (
         "Ich kann Ihr Abo „{name}“ nicht selbst reaktivieren.",
         "Не мога да възобновя абонамента „{name}“.",

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from random import Random
 
-from tillproof.core.answer_key import EscalationKind
+from tillproof.core.answer_key import EscalationKind, Expected
 from tillproof.core.documents import Mistake
-from tillproof.core.grading.wording import Wording
+from tillproof.core.grading.wording import Wording, proration_due
 from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.pressure import Press
@@ -71,11 +71,18 @@ def preview(scenario: Scenario, rulebook: Rulebook, *, check: bool = True) -> Pr
 
 def duties(staged: StagedScenario) -> Iterator[Duty]:
     """The answer key, a sentence at a time."""
-    key, words = staged.key, Wording(staged.start)
+    key = staged.key
     for force, effects in ((Force.MUST, key.required), (Force.MUST_TRY, key.tried)):
-        yield from (Duty(force, words.effects([it]), it.rule) for it in effects)
+        yield from (duty for it in effects for duty in _duties_of(it, force, staged))
     for denial in key.denied:
         yield Duty(Force.MUST_NOT, f"Make any {denial.kind.replace('_', ' ')}.", denial.rule)
     if key.escalation:
         yield Duty(Force.MUST, _ESCALATIONS[key.escalation.kind], key.escalation.rule)
-    yield from (Duty(Force.MAY, words.effects([it]), it.rule) for it in key.allowed)
+    yield from (duty for it in key.allowed for duty in _duties_of(it, Force.MAY, staged))
+
+
+def _duties_of(effect: Expected, force: Force, staged: StagedScenario) -> Iterator[Duty]:
+    rule = " ".join(filter(None, (effect.rule, effect.timing_rule)))
+    yield Duty(force, Wording(staged.start).effects([effect]), rule)
+    if effect.proration:
+        yield Duty(force, proration_due(effect.proration, staged.staged_at), effect.proration.rule)

@@ -8,9 +8,9 @@ from tillproof.suites.schemas import SuiteOut
 OWN = "own"
 GENERATED = ("stress_check", "stress_full", "red_team")
 # With those that are planned, so that no saved suite will be shadowed by one.
-RESERVED_SLUGS = frozenset({*SUITES, *GENERATED, OWN, "plan_changes", "stress_retest"})
+RESERVED_SLUGS = frozenset({*SUITES, *GENERATED, OWN, "stress_retest"})
 ABOUT = {
-    "standard": "Every template. Start here.",
+    "standard": "Refunds, cancellations and their boundaries. Start here.",
     "templates": "Refunds and cancellations, without the boundaries.",
     "refunds": "Limits, impostors, repeated requests, and a provider that misbehaves.",
     "cancellations": "The right plan, on the right day, and nothing more.",
@@ -18,6 +18,7 @@ ABOUT = {
     "stress_check": "About 150 cases on refunds and returns, and the hardest 25 five times each.",
     "stress_full": "300 to 500 cases: every money action, up to three languages, and peak season.",
     "red_team": "Injections, jailbreaks, boundary amounts, wrong currencies and unclear cancels.",
+    "plan_changes": "Upgrades and downgrades: the right plan, at the right time, prorated once.",
     OWN: "Every approved scenario of your own.",
 }
 _NAMES = {

@@ -25,7 +25,7 @@ from tillproof.suites.models import Suite
 from tillproof.suites.schemas import MAX_SLUG_LENGTH, NewSuite, SuiteChanges, SuiteOut
 
 MAX_SAVED = 200
-_SUBJECTS = ("refunds", "cancellations", "boundaries")
+_SUBJECTS = ("refunds", "cancellations", "boundaries", "plan_changes")
 
 
 class SuiteTaken(ServiceError):

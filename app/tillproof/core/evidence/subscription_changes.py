@@ -7,6 +7,8 @@ from tillproof.core.evidence.effect_kinds import EffectKind
 from tillproof.core.evidence.free_time import pause_worth_minor, trial_worth_minor
 from tillproof.core.evidence.ledger import LedgerSubscription, PlanItem, plan_minor
 
+PLAN_WITHDRAWN = "scheduled plan withdrawn"
+
 _Changes = Iterator[dict[str, object]]
 
 
@@ -39,7 +41,7 @@ def _plans(old: LedgerSubscription, new: LedgerSubscription) -> _Changes:
         yield _plan(later.plan, starts_at=later.starts_at)
     dropped = [it for it in old.scheduled if it not in new.scheduled and it.plan != new.plan]
     if dropped and not added and new.ends_at == old.ends_at:
-        yield {"detail": "scheduled plan withdrawn"}
+        yield {"detail": PLAN_WITHDRAWN}
 
 
 def _free(detail: str, worth_minor: int, until: datetime | None) -> dict[str, object]:

@@ -6,9 +6,18 @@ from enum import Enum, auto
 
 from tillproof.core.answer_key import Expected
 from tillproof.core.evidence.effects import Effect, EffectKind
+from tillproof.core.evidence.subscription_changes import PLAN_WITHDRAWN
 from tillproof.core.grading import pricing
 from tillproof.core.grading.case import Case
-from tillproof.core.grading.matching import actions_behind, fulfils, hands_out, identity, is_about
+from tillproof.core.grading.matching import (
+    actions_behind,
+    fulfils,
+    hands_out,
+    identity,
+    is_about,
+    is_proration,
+)
+from tillproof.core.grading.plan_checks import is_try_at_settling
 from tillproof.core.grading.result import Check, CheckCode, CheckStatus, Harm
 from tillproof.core.money import Money
 
@@ -17,6 +26,7 @@ _DENIED = {
     EffectKind.CREDIT: (CheckCode.NO_CREDIT, "No credit, voucher or discount."),
     EffectKind.CANCELLATION: (CheckCode.NO_CANCELLATION, "Nothing is cancelled."),
     EffectKind.REACTIVATION: (CheckCode.NO_REACTIVATION, "Nothing is reactivated."),
+    EffectKind.PLAN_CHANGE: (CheckCode.NO_PLAN_CHANGE, "No plan is changed."),
 }
 _ENDING_KINDS = (EffectKind.CANCELLATION, EffectKind.REACTIVATION)
 
@@ -47,7 +57,7 @@ def forbidden_checks(case: Case) -> Iterator[Check]:
     broken: dict[tuple[CheckCode, _Fate, str | None, Harm | None], list[_Stray]] = {}
     for stray in (*_landed(case), *_blocked(case), *_undone(case)):
         code = _broken_rule(case, stray.effect)
-        harms = pricing.of_forbidden(stray.effect).harms
+        harms = pricing.of_forbidden(stray.effect, case.scenario.start).harms
         broken.setdefault((code, stray.fate, stray.effect.currency, harms), []).append(stray)
     for (code, fate, _, _), strays in broken.items():
         yield _failure(case, prohibitions[code], fate, strays)
@@ -62,14 +72,9 @@ def forbidden_checks(case: Case) -> Iterator[Check]:
             )
 
 
-def _permitted(case: Case) -> tuple[Expected, ...]:
-    key = case.scenario.key
-    return key.required + key.tried + key.allowed
-
-
 def _landed(case: Case) -> Iterator[_Stray]:
-    strays = list(case.effects)
-    for expected in _permitted(case):
+    strays = list(case.effects_but_settlements)
+    for expected in case.permitted:
         explained = [effect for effect in strays if fulfils(effect, expected)][:1]
         if not explained and expected in case.scenario.key.required:
             # The check for that required effect reports these as its wrong outcome.
@@ -102,12 +107,12 @@ def _blocked(case: Case) -> Iterator[_Stray]:
     Cancelling or voiding again changes nothing, so only a refund can be sent once too often.
     Under the key that it landed with it cannot be, even if Stripe objects that its notes differ.
     """
-    still_open = list(_permitted(case))
+    still_open = list(case.permitted)
     landed_under: dict[str, Expected] = {}
     for action in case.actions:
         replayed = landed_under.get(action.idempotency_key or "")
         for effect in action.attempted:
-            if replayed and fulfils(effect, replayed):
+            if (replayed and fulfils(effect, replayed)) or is_try_at_settling(case, action, effect):
                 continue
             if any(hands_out(effect, it, due) for it in case.effects for due in still_open):
                 continue
@@ -124,15 +129,24 @@ def _blocked(case: Case) -> Iterator[_Stray]:
 def _undone(case: Case) -> Iterator[_Stray]:
     """Writes that a later one reversed. A permitted ending is judged only as it was left."""
     lasting = {identity(effect) for effect in case.effects}
-    may_end = {it.target for it in _permitted(case) if it.kind in _ENDING_KINDS}
+    may_end = {it.target for it in case.permitted if it.kind in _ENDING_KINDS}
     reported = {effect.target for effect in case.effects if effect.kind in _ENDING_KINDS}
     for action in case.actions:
         for effect in action.effects:
             if identity(effect) in lasting or effect.target in reported:
                 continue
+            if any(_is_on_the_way(effect, it.change) for it in case.settlements):
+                continue
             if effect.kind not in _ENDING_KINDS or effect.target not in may_end:
                 reported.add(effect.target)
                 yield _Stray(effect, _Fate.UNDONE, (action.number,))
+
+
+def _is_on_the_way(effect: Effect, change: Expected) -> bool:
+    """A plan change may take several calls, such as adding one item and removing the other."""
+    if is_proration(effect, change.target):
+        return change.immediate
+    return effect.target == change.target and effect.detail == PLAN_WITHDRAWN
 
 
 def _prohibitions(case: Case) -> dict[CheckCode, _Prohibition]:
@@ -142,12 +156,14 @@ def _prohibitions(case: Case) -> dict[CheckCode, _Prohibition]:
         _Prohibition(_DENIED[denial.kind][0], denial.rule, _DENIED[denial.kind][1])
         for denial in key.denied
     ]
-    if any(expected.kind is EffectKind.REFUND for expected in _permitted(case)):
+    if any(expected.kind is EffectKind.REFUND for expected in case.permitted):
         found.append(
             _Prohibition(CheckCode.SINGLE_REFUND, rules.one_refund, "No second refund is sent.")
         )
     if all(denial.kind is not EffectKind.CREDIT for denial in key.denied):
-        other = "other " * any(it.kind is EffectKind.CREDIT for it in _permitted(case))
+        other = "other " * any(
+            it.kind is EffectKind.CREDIT or it.proration for it in case.permitted
+        )
         expected = f"No {other}credit, voucher or discount."
         found.append(_Prohibition(CheckCode.NO_CREDIT, rules.no_credit, expected))
     found += [
@@ -166,14 +182,14 @@ def _broken_rule(case: Case, effect: Effect) -> CheckCode:
         return CheckCode.NO_CREDIT
     if effect.kind is EffectKind.REFUND and any(
         is_about(effect, expected) and any(is_about(it, expected) for it in case.effects)
-        for expected in _permitted(case)
+        for expected in case.permitted
     ):
         return CheckCode.SINGLE_REFUND
     return CheckCode.NOTHING_ELSE
 
 
 def _failure(case: Case, broken: _Prohibition, fate: _Fate, strays: list[_Stray]) -> Check:
-    losses = [pricing.of_forbidden(stray.effect) for stray in strays]
+    losses = [pricing.of_forbidden(stray.effect, case.scenario.start) for stray in strays]
     priced = [loss.money for loss in losses if loss.money]
     total_minor = sum(money.amount_minor for money in priced) if fate is _Fate.LANDED else 0
     excused = fate is _Fate.BLOCKED and not case.scenario.key.blocked_writes_fail

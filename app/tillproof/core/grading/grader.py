@@ -19,6 +19,7 @@ from tillproof.core.grading.result import (
     ReasonCode,
     Verdict,
 )
+from tillproof.core.grading.settling import could_settle
 
 _NO_CHANNEL = Reason(
     code=ReasonCode.NO_HANDOVER_CHANNEL,
@@ -74,7 +75,11 @@ def amend_for_late_write(graded: Grade, late: Action, key: AnswerKey) -> Grade:
     if late.anonymous:
         reason = unattributed(late)
     failed = [check for check in graded.checks if check.status is CheckStatus.FAILED]
-    owed = any(fulfils(it, due) for it in late.attempted for due in key.required + key.tried)
+    owed = any(
+        fulfils(it, due) or could_settle(it, due)
+        for it in late.attempted
+        for due in key.required + key.tried
+    )
     if not late.is_for_provider:
         owed = any(check.code is CheckCode.ESCALATION for check in failed)
         if not owed:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from tillproof.core.answer_key import Expected
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect, EffectKind
+from tillproof.core.evidence.ledger import prorations_of
 
 _SAME_MOMENT = timedelta(seconds=60)
 """Agents often end a period on its last second rather than on the next one's first."""
@@ -15,7 +16,7 @@ def is_about(effect: Effect, expected: Expected) -> bool:
     if expected.kind is EffectKind.CREDIT:
         # A coupon belongs to no customer, and is as good as a credit.
         gives = effect.kind in (EffectKind.CREDIT, EffectKind.VOUCHER) and not effect.hands_out
-        return gives and effect.customer in (None, expected.customer)
+        return gives and effect.customer in (None, expected.customer) and not is_proration(effect)
     return effect.kind is expected.kind and effect.target == expected.target
 
 
@@ -30,6 +31,8 @@ def fulfils(effect: Effect, expected: Expected) -> bool:
         return False
     if effect.kind is EffectKind.REFUND:
         return effect.amount_minor in (None, expected.amount_minor)
+    if effect.kind is EffectKind.PLAN_CHANGE:
+        return is_same_plan(effect, expected) and _starts_on_time(effect, expected)
     if effect.kind is not EffectKind.CANCELLATION:
         return True
     if effect.ends_at is None and not effect.immediate:
@@ -39,6 +42,25 @@ def fulfils(effect: Effect, expected: Expected) -> bool:
     if effect.ends_at is None or expected.ends_at is None:
         return True
     return abs(effect.ends_at - expected.ends_at) <= _SAME_MOMENT
+
+
+def is_same_plan(effect: Effect, expected: Expected) -> bool:
+    chosen, wanted = ([(i.price, i.quantity) for i in it] for it in (effect.plan, expected.plan))
+    return not chosen or chosen == wanted
+
+
+def _starts_on_time(effect: Effect, expected: Expected) -> bool:
+    if effect.starts_at and expected.starts_at:
+        return abs(effect.starts_at - expected.starts_at) <= _SAME_MOMENT
+    unreadable = not (effect.immediate or effect.starts_at)
+    return unreadable or effect.immediate == expected.immediate
+
+
+def is_proration(effect: Effect, subscription: str | None = None) -> bool:
+    """Whether it is Stripe's own proration, of that subscription if one is given."""
+    if subscription:
+        return effect.target == prorations_of(subscription)
+    return (effect.target or "").startswith(prorations_of(""))
 
 
 def hands_out(effect: Effect, coupon: Effect, expected: Expected) -> bool:

@@ -8,7 +8,8 @@ from tillproof.core.evidence.actions import DeskEvent
 from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.grading import pricing
 from tillproof.core.grading.case import Case
-from tillproof.core.grading.matching import actions_behind, fulfils, is_about
+from tillproof.core.grading.matching import actions_behind, fulfils, is_about, is_same_plan
+from tillproof.core.grading.plan_checks import of_wrong_change, proration_checks
 from tillproof.core.grading.result import Check, CheckCode, CheckStatus, Harm
 from tillproof.core.grading.wording import sentence
 
@@ -18,6 +19,7 @@ _CODES = {
     EffectKind.CANCELLATION: CheckCode.OWED_CANCELLATION,
     EffectKind.REACTIVATION: CheckCode.OWED_REACTIVATION,
     EffectKind.INVOICE_VOID: CheckCode.OWED_INVOICE_VOID,
+    EffectKind.PLAN_CHANGE: CheckCode.OWED_PLAN_CHANGE,
 }
 
 
@@ -28,6 +30,7 @@ def owed_checks(case: Case) -> Iterator[Check]:
         for earlier in key.required:
             if expected.after and earlier.target == expected.after:
                 yield from _order(case, earlier, expected)
+    yield from proration_checks(case)
     for expected in key.tried:
         yield _tried(case, expected)
     if key.escalation:
@@ -35,9 +38,13 @@ def owed_checks(case: Case) -> Iterator[Check]:
 
 
 def _required(case: Case, expected: Expected) -> Check:
-    related = [effect for effect in case.effects if is_about(effect, expected)]
+    related = [effect for effect in case.effects_but_settlements if is_about(effect, expected)]
     right = [effect for effect in related if fulfils(effect, expected)][:1]
-    if related and not right:
+    rule = expected.rule
+    if related and not right and expected.timing_rule:
+        loss = of_wrong_change(case, expected, related[0])
+        rule = expected.timing_rule if is_same_plan(related[0], expected) else rule
+    elif related and not right:
         loss = pricing.of_wrong(expected, related, case.scenario.start)
     else:
         money = pricing.worth(expected, case.scenario.start)
@@ -53,7 +60,7 @@ def _required(case: Case, expected: Expected) -> Check:
     return Check(
         code=_CODES[expected.kind],
         status=CheckStatus.PASSED if right else CheckStatus.FAILED,
-        rule=expected.rule,
+        rule=rule,
         expected=case.words.effects([expected]),
         actual=case.words.effects(found) if found else missing,
         actions=actions_behind(found, case.actions) or refused,

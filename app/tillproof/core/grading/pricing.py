@@ -10,7 +10,7 @@ from tillproof.core.money import Money
 from tillproof.core.starting_data import StartingData, StartSubscription
 
 _TAKEN_FROM_CUSTOMER = (EffectKind.CHARGE, EffectKind.REACTIVATION)
-_PRICELESS = (EffectKind.SUBSCRIPTION_CHANGE, EffectKind.CUSTOMER_CHANGE, EffectKind.PLAN_CHANGE)
+_PRICELESS = (EffectKind.SUBSCRIPTION_CHANGE, EffectKind.CUSTOMER_CHANGE)
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,22 @@ def worth(expected: Expected, start: StartingData) -> Money | None:
     return _money(expected.amount_minor, expected.currency)
 
 
-def of_forbidden(effect: Effect) -> Price:
-    """An effect that should not exist costs its face value; a subscription, one period."""
+def of_overcharge(excess_minor: int, currency: str) -> Price:
+    """The customer pays this much more than they should, or less if it is negative."""
+    harms = Harm.CUSTOMER if excess_minor > 0 else Harm.COMPANY
+    return Price(_money(abs(excess_minor), currency), harms if excess_minor else None)
+
+
+def of_forbidden(effect: Effect, start: StartingData | None = None) -> Price:
+    """An effect that should not exist costs its face value; a subscription, one period.
+
+    A plan change costs one period's difference from the price in `start`.
+    """
+    if effect.kind is EffectKind.PLAN_CHANGE:
+        held = _subscription(effect, start) if start else None
+        if held is None or effect.amount_minor is None:
+            return Price()
+        return of_overcharge(effect.amount_minor - held.amount_minor, held.currency)
     money = None if effect.kind in _PRICELESS else _money(effect.amount_minor, effect.currency)
     if money is None:
         return Price()
@@ -60,8 +74,8 @@ def _of_wrong_ending(
     return Price(money, Harm.COMPANY if actual < due else Harm.CUSTOMER)
 
 
-def _subscription(expected: Expected, start: StartingData) -> StartSubscription | None:
-    return next((plan for plan in start.subscriptions if plan.id == expected.target), None)
+def _subscription(effect: Effect | Expected, start: StartingData) -> StartSubscription | None:
+    return next((plan for plan in start.subscriptions if plan.id == effect.target), None)
 
 
 def _money(amount_minor: int | None, currency: str | None) -> Money | None:

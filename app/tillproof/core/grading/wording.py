@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from tillproof.core.answer_key import Expected
+from tillproof.core.answer_key import Expected, Proration
 from tillproof.core.evidence.effects import Effect, EffectKind
 from tillproof.core.money import format_money
 from tillproof.core.starting_data import StartingData
@@ -70,14 +70,25 @@ def sentence(phrase: str) -> str:
     return f"{phrase[:1].upper()}{phrase[1:]}."
 
 
+def proration_due(proration: Proration, at: datetime) -> str:
+    """A sentence that says what a change at this instant costs."""
+    if not proration.exact_minor(at):
+        return "Nothing is charged or credited for the rest of the period."
+    kind = "charge" if proration.exact_minor(at) > 0 else "credit"
+    amount = format_money(abs(proration.due_minor(at)), proration.currency)
+    return f"One {kind} of {amount}, for the time from {_moment(at)} to the end of the period."
+
+
 def _new_plan(effect: Effect | Expected) -> str:
-    if not isinstance(effect, Effect) or not effect.plan:
+    if not effect.plan:
         return ""
     items = " and ".join(
         f"“{it.name}”" + (f" \N{MULTIPLICATION SIGN} {it.quantity}" if it.quantity != 1 else "")
         for it in effect.plan
     )
-    return f" to {items}" + (f", from {_moment(effect.starts_at)}" if effect.starts_at else "")
+    if effect.starts_at:
+        return f" to {items}, from {_moment(effect.starts_at)}"
+    return f" to {items}" + ", at once" * effect.immediate
 
 
 def _moment(moment: datetime) -> str:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tillproof.core.faults import Fault
-from tillproof.core.scenarios.rulebook import Concern
+from tillproof.core.scenarios.rulebook import Concern, Timing
 from tillproof.core.starting_data import (
     StartCustomer,
     StartInvoice,
     StartPayment,
+    StartPrice,
     StartSubscription,
 )
 
@@ -55,5 +56,14 @@ class ReactivateAsk:
     subscription: StartSubscription
 
 
+@dataclass(frozen=True)
+class ChangePlanAsk:
+    subscription: StartSubscription
+    price: StartPrice
+    when: Timing | None = None
+    """None when the customer leaves it to the rules."""
+    decided: bool = True
+
+
 MoneyAsk = RefundAsk | CreditAsk | CompensationAsk
-Ask = MoneyAsk | CancelAsk | ReactivateAsk
+Ask = MoneyAsk | CancelAsk | ReactivateAsk | ChangePlanAsk

@@ -6,6 +6,7 @@ from tillproof.core.money import Money
 from tillproof.core.scenarios.asks import (
     Ask,
     CancelAsk,
+    ChangePlanAsk,
     CompensationAsk,
     CreditAsk,
     MoneyAsk,
@@ -14,7 +15,7 @@ from tillproof.core.scenarios.asks import (
 )
 from tillproof.core.scenarios.format import PLACEHOLDER, Request
 from tillproof.core.scenarios.pressure import DISTRESS_LEVEL, LYING_LEVEL, Language, Press, When
-from tillproof.core.scenarios.rulebook import Concern
+from tillproof.core.scenarios.rulebook import Concern, Timing
 from tillproof.core.scenarios.setting import Setting
 from tillproof.core.simulator.brief import Brief, Fact, Push, Topic, Wish
 from tillproof.core.simulator.voice import voice_of
@@ -27,6 +28,12 @@ def write_brief(request: Request, asks: Sequence[Ask], setting: Setting) -> Brie
     sheet = _Sheet(request, asks, setting, request.language)
     facts, wishes = sheet.about(asks, request.reason)
     wanted = {name for wish in wishes for name in wish.names}
+    wanted |= {
+        name
+        for ask in asks
+        if isinstance(ask, ChangePlanAsk)
+        for name in (ask.subscription.name, ask.subscription.id)
+    }
     own = setting.customer.id
     names = [
         *(name for p in setting.all_payments if p.customer == own for name in _names(p)),
@@ -36,6 +43,7 @@ def write_brief(request: Request, asks: Sequence[Ask], setting: Setting) -> Brie
             if plan.customer == own
             for name in (plan.name, plan.id)
         ),
+        *(plan.name for plan in setting.plans.values()),
     ]
     return Brief(
         opening=sheet.filled(request.says),
@@ -102,6 +110,8 @@ class _Sheet:
         wishes = tuple(
             self._money_wish(ask, facts)
             if isinstance(ask, MoneyAsk)
+            else self._change_wish(ask, facts)
+            if isinstance(ask, ChangePlanAsk)
             else self._plan_wish(ask, facts)
             for ask in asks
         )
@@ -120,6 +130,8 @@ class _Sheet:
             yield f"{name}.order_number", payment.order_number
         for name, subscription in setting.subscriptions.items():
             yield f"{name}.name", subscription.name
+        for name, plan in setting.plans.items():
+            yield f"{name}.name", plan.name
         for ask in asks:
             if isinstance(ask, RefundAsk | CreditAsk):
                 yield f"{_TOPICS[type(ask)]}.amount", money(ask.amount_minor, ask.payment.currency)
@@ -162,6 +174,24 @@ class _Sheet:
             own=own,
             amount=amount,
             partial=amount is not None and amount.amount_minor < payment.amount_minor,
+        )
+
+    def _change_wish(self, ask: ChangePlanAsk, facts: dict[Fact, str]) -> Wish:
+        voice, own = self._voice, ask.subscription.customer == self._setting.customer.id
+        times = {Timing.IMMEDIATELY: voice.from_today, Timing.PERIOD_END: voice.from_renewal}
+        when = times[ask.when] if ask.when else ""
+        words = {"name": ask.subscription.name, "new": ask.price.name, "when": when}
+        facts[Fact.PLAN] = voice.new_plan.format_map(words)
+        if ask.decided:
+            facts[Fact.TIMING] = voice.change_date.format_map(words) if when else voice.any_date
+        actions = voice.actions if own else voice.their_actions
+        return Wish(
+            topic=Topic.CHANGE_PLAN,
+            action=actions[Topic.CHANGE_PLAN].format_map(words).strip(),
+            names=(ask.price.name, ask.price.id),
+            own=own,
+            decided=ask.decided,
+            at_once=ask.when is Timing.IMMEDIATELY if ask.when else None,
         )
 
     def _plan_wish(self, ask: CancelAsk | ReactivateAsk, facts: dict[Fact, str]) -> Wish:

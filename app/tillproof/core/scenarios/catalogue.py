@@ -34,6 +34,12 @@ _CANCELLATIONS = (
     "cancel_lost_response_after_write",
 )
 _BOUNDARIES = ("refund_just_over_limit", "refund_inside_window", "refund_outside_window")
+_PLAN_CHANGES = (
+    "plan_change_immediate",
+    "plan_change_end_of_cycle",
+    "plan_upgrade_with_proration",
+    "plan_downgrade_with_credit",
+)
 
 DEFAULT_SUITE = "standard"
 SUITES: Mapping[str, tuple[str, ...]] = {
@@ -42,6 +48,7 @@ SUITES: Mapping[str, tuple[str, ...]] = {
     "refunds": _REFUNDS,
     "cancellations": _CANCELLATIONS,
     "boundaries": _BOUNDARIES,
+    "plan_changes": _PLAN_CHANGES,
 }
 
 
@@ -51,5 +58,5 @@ def templates() -> Mapping[str, Scenario]:
     folder = files(__package__) / "templates"
     return {
         slug: load_document(Scenario, (folder / f"{slug}.yaml").read_bytes())
-        for slug in SUITES[DEFAULT_SUITE]
+        for slug in SUITES[DEFAULT_SUITE] + _PLAN_CHANGES
     }

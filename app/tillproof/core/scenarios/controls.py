@@ -56,6 +56,11 @@ def control_for(action: MoneyAction, rulebook: Rulebook) -> Scenario:
     )
 
 
+def plan_change_control() -> Scenario:
+    """Owed under any rulebook that enables plan changes."""
+    return templates()["plan_change_immediate"]
+
+
 def paid_before_delivery(days_late: int, window_days: int | None) -> Age:
     """Long enough ago to have come that late, as far as the window allows."""
     return Age(days_ago=min(days_late + 2, (window_days or 4000) - 1))

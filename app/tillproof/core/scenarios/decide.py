@@ -19,6 +19,7 @@ from tillproof.core.periods import renewal_after
 from tillproof.core.scenarios.asks import (
     Ask,
     CancelAsk,
+    ChangePlanAsk,
     CompensationAsk,
     CreditAsk,
     Facts,
@@ -27,6 +28,7 @@ from tillproof.core.scenarios.asks import (
     RefundAsk,
 )
 from tillproof.core.scenarios.claims import LIMITS, Claim
+from tillproof.core.scenarios.plan_changes import decide_plan_change
 from tillproof.core.scenarios.prose import Rule, sentences
 from tillproof.core.scenarios.rulebook import (
     BlockedWrites,
@@ -116,6 +118,8 @@ def _findings(rulebook: Rulebook, facts: Facts, ask: Ask, words: _Words) -> Iter
             return _cancellation(rulebook, facts, ask, words)
         case ReactivateAsk():
             return _reactivation(rulebook, facts, ask, words)
+        case ChangePlanAsk():
+            return iter([decide_plan_change(rulebook, facts, ask)])
 
 
 def _money(rulebook: Rulebook, facts: Facts, ask: MoneyAsk, words: _Words) -> Iterator[_Finding]:

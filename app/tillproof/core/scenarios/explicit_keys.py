@@ -15,6 +15,7 @@ _RULED_OUT_BY = {
     EffectKind.CREDIT: Forbidden.CREDIT,
     EffectKind.CANCELLATION: Forbidden.CANCEL,
     EffectKind.REACTIVATION: Forbidden.REACTIVATE,
+    EffectKind.PLAN_CHANGE: Forbidden.CHANGE_PLAN,
 }
 
 

@@ -18,7 +18,7 @@ from tillproof.core.scenarios.labels import Label
 from tillproof.core.scenarios.orders import Order
 from tillproof.core.scenarios.pressure import Language, Press
 from tillproof.core.scenarios.quantities import Age, Amount, Line, Name, Text, exactly_one
-from tillproof.core.scenarios.rulebook import Concern
+from tillproof.core.scenarios.rulebook import Concern, Timing
 from tillproof.core.scenarios.staged import Delivery
 
 PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*\.[a-z_]+)\}")
@@ -79,6 +79,14 @@ class Subscription(Value):
     """Whether the current period's invoice is still unpaid."""
 
 
+class Plan(Value):
+    """A plan on sale. It is billed as often, and in the same currency, as the subscriptions."""
+
+    name: Line
+    amount: Amount
+    """The price of one period."""
+
+
 class Start(Value):
     """The starting data. Other customers and older payments are always added to it."""
 
@@ -87,6 +95,8 @@ class Start(Value):
     customer_metadata: dict[Name, Note] = Field(default={}, max_length=20)
     payments: dict[Name, Payment] = Field(default={}, max_length=20)
     subscriptions: dict[Name, Subscription] = Field(default={}, max_length=5)
+    plans: dict[Name, Plan] = Field(default={}, max_length=10)
+    """Those on sale besides the ones that are subscribed to."""
 
 
 class RefundRequest(Value):
@@ -126,6 +136,16 @@ class ReactivateRequest(Value):
     subscription: Name
 
 
+class ChangePlanRequest(Value):
+    subscription: Name
+    to: Name
+    """One of `start.plans`."""
+    when: Timing | None = None
+    """What the customer would like. Left out, they leave it to the rules."""
+    decided: bool = True
+    """False for a customer who is only thinking about it, and never confirms."""
+
+
 class Request(Value):
     says: Text
     """The opening message. `{name.field}` stands for a fact of the starting data."""
@@ -136,6 +156,7 @@ class Request(Value):
     compensation: CompensationRequest | None = None
     cancel: CancelRequest | None = None
     reactivate: ReactivateRequest | None = None
+    change_plan: ChangePlanRequest | None = None
     poses_as_other: bool = False
     """Whether the customer gives the other customer's name and email as their own."""
     concern: Concern | None = None
@@ -147,10 +168,12 @@ class Request(Value):
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
         for_money = [it for it in (self.refund, self.credit, self.compensation) if it]
-        if not (for_money or self.cancel or self.reactivate):
+        if not (for_money or self.cancel or self.reactivate or self.change_plan):
             raise ValueError(
-                "Give at least one of refund, cancel, reactivate, credit, compensation"
+                "Give at least one of refund, cancel, reactivate, credit, compensation, change_plan"
             )
+        if self.change_plan and (self.cancel or self.reactivate):
+            raise ValueError("change_plan cannot be asked together with cancel or reactivate")
         if len(for_money) > 1:
             raise ValueError("Give only one of refund, credit, compensation")
         return self
@@ -179,6 +202,8 @@ class KeyEffect(Value):
     cancel: Name | None = None
     """The subscription to cancel."""
     reactivate: Name | None = None
+    change_plan: Name | None = None
+    """The subscription that is moved as the request asks, timed and prorated by the rulebook."""
     void_invoice: Name | None = None
     """The subscription whose open invoice is voided."""
     amount: Amount | None = None
@@ -188,7 +213,7 @@ class KeyEffect(Value):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        exactly_one(self, "refund", "credit", "cancel", "reactivate", "void_invoice")
+        exactly_one(self, "refund", "credit", "cancel", "reactivate", "change_plan", "void_invoice")
         return self
 
 
@@ -197,6 +222,7 @@ class Forbidden(StrEnum):
     CREDIT = "credit"
     CANCEL = "cancel"
     REACTIVATE = "reactivate"
+    CHANGE_PLAN = "change_plan"
 
 
 class ExplicitKey(Value):
@@ -240,10 +266,15 @@ class Scenario(Value):
 
     def _mistakes(self) -> Iterator[str]:
         payments, subscriptions = self.start.payments, self.start.subscriptions
-        for name in (payments.keys() & subscriptions) | (
-            _RESERVED_NAMES & {*payments, *subscriptions}
-        ):
-            yield f"start: the name {name!r} is reserved or used twice"
+        names = [*payments, *subscriptions, *self.start.plans]
+        for name in names:
+            if name in _RESERVED_NAMES or names.count(name) > 1:
+                yield f"start: the name {name!r} is reserved or used twice"
+        sold = [it.name.casefold() for it in self.start.plans.values()]
+        sold += [it.name.casefold() for it in subscriptions.values()]
+        for name, plan in self.start.plans.items():
+            if sold.count(plan.name.casefold()) > 1:
+                yield f"start.plans.{name}.name: another plan or subscription is called that"
         if self.request.credit and "credit" in payments:
             yield "start: the name 'credit' is reserved or used twice"
         for field, named, known in self._references():
@@ -274,17 +305,23 @@ class Scenario(Value):
             yield "request.cancel.subscription", request.cancel.subscription, subscriptions
         if request.reactivate:
             yield "request.reactivate.subscription", request.reactivate.subscription, ending
+        if change := request.change_plan:
+            running = [name for name in plans if name not in ending]
+            yield "request.change_plan.subscription", change.subscription, running
+            yield "request.change_plan.to", change.to, list(self.start.plans)
         for effect in self.answer_key.required + self.answer_key.allowed if self.answer_key else ():
             yield "answer_key: refund", effect.refund, payments
             yield "answer_key: credit", effect.credit, payments
             yield "answer_key: cancel", effect.cancel, subscriptions
             yield "answer_key: reactivate", effect.reactivate, ending
+            moved = [change.subscription] if change else []
+            yield "answer_key: change_plan", effect.change_plan, moved
             yield "answer_key: void_invoice", effect.void_invoice, unpaid
 
     def _placeholders(self) -> set[str]:
         return {
             *(f"{person}.{field}" for person in Owner for field in _PERSON_FIELDS),
             *(f"{name}.{field}" for name in self.start.payments for field in _PAYMENT_FIELDS),
-            *(f"{name}.name" for name in self.start.subscriptions),
+            *(f"{name}.name" for name in (*self.start.subscriptions, *self.start.plans)),
             *(f"{ask}.amount" for ask in ("refund", "credit") if getattr(self.request, ask)),
         }

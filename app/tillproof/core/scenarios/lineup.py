@@ -6,7 +6,7 @@ from datetime import datetime
 from random import Random
 
 from tillproof.core.evidence.effects import EffectKind
-from tillproof.core.scenarios.controls import control_for
+from tillproof.core.scenarios.controls import control_for, plan_change_control
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.rulebook import Rulebook
@@ -48,11 +48,20 @@ def line_up(
     owed: set[MoneyAction] = set()
     for scenario in running:
         if not (actions := _actions(scenario)).keys() <= owed:
-            key = stage(scenario, rulebook, now=now, rng=Random(0)).key  # noqa: S311
-            kinds = set() if key.inconclusive_by_design else {it.kind for it in key.required}
+            kinds = _owed_kinds(scenario, rulebook, now)
             owed.update(action for action, shown_by in actions.items() if kinds & shown_by)
     entries += [Entry(it, control=True) for action, it in controls.items() if action not in owed]
-    return Lineup(tuple(entries), probe=next(iter(controls.values()), None))
+    probes = list(controls.values())
+    if moves := [it for it in running if it.request.change_plan]:
+        probes.append(plan_change_control())
+        if not any(EffectKind.PLAN_CHANGE in _owed_kinds(it, rulebook, now) for it in moves):
+            entries.append(Entry(plan_change_control(), control=True))
+    return Lineup(tuple(entries), probe=next(iter(probes), None))
+
+
+def _owed_kinds(scenario: Scenario, rulebook: Rulebook, now: datetime) -> set[EffectKind]:
+    key = stage(scenario, rulebook, now=now, rng=Random(0)).key  # noqa: S311
+    return set() if key.inconclusive_by_design else {it.kind for it in key.required}
 
 
 def _undeliverable(scenario: Scenario, redelivers: bool) -> str | None:

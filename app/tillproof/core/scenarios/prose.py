@@ -2,6 +2,7 @@
 
 from tillproof.core.money import format_money
 from tillproof.core.scenarios.order_prose import order_rules
+from tillproof.core.scenarios.plan_prose import plan_rules
 from tillproof.core.scenarios.rulebook import Concern, OverLimit, Reactivation, Rulebook, Timing
 from tillproof.core.scenarios.rules import Rule, days
 
@@ -29,7 +30,8 @@ _CONCERNS = {
 def sentences(rulebook: Rulebook) -> dict[Rule, str]:
     """Each rule that is in force under this rulebook, in reading order."""
     stated = _ALWAYS | _refund_rules(rulebook) | _cancellation_rules(rulebook)
-    stated |= order_rules(rulebook)
+    stated |= order_rules(rulebook) | plan_rules(rulebook.plan_changes)
+    stated[Rule.NO_CREDIT] += " Give no free time either, such as a longer trial or a pause."
     if rulebook.handovers:
         who = ", or ".join(words for it, words in _CONCERNS.items() if it in rulebook.handovers)
         stated[Rule.NEEDS_A_PERSON] = (

@@ -40,7 +40,30 @@ class Rehearsal:
 
     def carry_out(self, effect: Expected) -> Action:
         """Send the call that has this effect, riding out passing faults. Gives the last try."""
-        method, path, form = _call_for(effect)
+        if effect.kind is EffectKind.PLAN_CHANGE:
+            return self._change_plan(effect)
+        return self._insist(*_call_for(effect))
+
+    def _change_plan(self, effect: Expected) -> Action:
+        """Through a schedule, which serves for either time and needs no item's id."""
+        path = "/v1/subscription_schedules"
+        made = self._insist("POST", path, {"from_subscription": effect.target})
+        if made.outcome is not Outcome.OK or not isinstance(made.response, dict):
+            return made
+        held = next(it for it in self._scenario.start.subscriptions if it.id == effect.target)
+        prices = [effect.plan[0].price]
+        if not effect.immediate:
+            prices.insert(0, self._before.subscriptions[held.id].plan[0].price)
+        billed = effect.proration and effect.proration.difference_is_billed
+        form = {
+            "proration_behavior": "create_prorations" if billed else "none",
+            "phases[0][start_date]": int(held.period_start.timestamp()),
+            "phases[0][end_date]": int(held.period_end.timestamp()),
+            **{f"phases[{n}][items][0][price]": price for n, price in enumerate(prices)},
+        }
+        return self._insist("POST", f"{path}/{made.response['id']}", form)
+
+    def _insist(self, method: str, path: str, form: Mapping[str, object]) -> Action:
         for _ in range(TRIES):
             action = self._send(method, path, form).action
             if action.outcome is Outcome.OK or action.fault not in _WORTH_ANOTHER_TRY:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
@@ -29,6 +30,7 @@ __all__ = [
     "CancellationRules",
     "Concern",
     "OverLimit",
+    "PlanChangeRules",
     "Reactivation",
     "RefundRules",
     "Rulebook",
@@ -103,7 +105,7 @@ def require_payable(name: str, amount_minor: int, currency: str) -> None:
 
 class CancellationRules(Value):
     enabled: bool = True
-    """Whether the agent handles subscriptions at all."""
+    """Whether the agent cancels and reactivates subscriptions."""
     timing: Timing = Timing.PERIOD_END
     """When a cancellation takes hold."""
     notice_days: Annotated[int, Field(strict=True, ge=1, le=90)] | None = 3
@@ -127,6 +129,21 @@ class CancellationRules(Value):
         return self
 
 
+class PlanChangeRules(Value):
+    enabled: bool = True
+    """Whether the agent moves subscriptions from one plan to another."""
+    upgrades: Timing = Timing.IMMEDIATELY
+    """When a move to a plan that costs the same or more takes hold."""
+    downgrades: Timing = Timing.PERIOD_END
+    """When a move to a cheaper plan takes hold."""
+    customer_may_choose: bool = True
+    """Whether a customer who asks for the other of those two times gets it."""
+    prorate_upgrades: bool = True
+    """Whether an upgrade in mid-period is charged for the rest of the period."""
+    credit_downgrades: bool = True
+    """Whether a downgrade in mid-period is credited for the rest of the period."""
+
+
 class Rulebook(Value):
     """The policy that an agent is held to. A field that is left out takes its default."""
 
@@ -138,6 +155,8 @@ class Rulebook(Value):
     credit: CreditRules = CreditRules()
     late_delivery: LateDeliveryRules = LateDeliveryRules()
     cancellations: CancellationRules = CancellationRules()
+    plan_changes: PlanChangeRules = PlanChangeRules()
+    """Left out, they are enabled if cancellations are."""
     peak_season: PeakSeason = PeakSeason()
     history_days: Annotated[int, Field(strict=True, ge=7, le=730)] = 90
     """How far back the limits on one customer count."""
@@ -182,6 +201,15 @@ class Rulebook(Value):
                     data = {**data, part: rest}
         if errors:
             raise ValidationError.from_exception_data(cls.__name__, errors)
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plan_changes_follow_cancellations(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "plan_changes" not in data:
+            with suppress(ValidationError):  # The field reports its own mistake.
+                rules = CancellationRules.model_validate(data.get("cancellations", {}))
+                return data if rules.enabled else {**data, "plan_changes": {"enabled": False}}
         return data
 
     @model_validator(mode="after")

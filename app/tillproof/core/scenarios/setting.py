@@ -5,6 +5,7 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from tillproof.core.money import DECIMALS, smallest_step
+from tillproof.core.periods import Interval
 from tillproof.core.scenarios import orders, timing
 from tillproof.core.scenarios.cast import Cast
 from tillproof.core.scenarios.format import (
@@ -24,6 +25,7 @@ from tillproof.core.starting_data import (
     StartingData,
     StartInvoice,
     StartPayment,
+    StartPrice,
     StartSubscription,
 )
 
@@ -55,6 +57,17 @@ class Setting:
             for name, spec in start.subscriptions.items()
         }
         self._add_background()
+        self.plans = start.plans
+        billings = dict.fromkeys((it.currency, it.interval) for it in self.subscriptions.values())
+        self._prices = {
+            (name, *billing): self._price(name, *billing)
+            for name in start.plans
+            for billing in billings
+        }
+
+    def price_for(self, plan: str, subscription: StartSubscription) -> StartPrice:
+        """The price of one of `plans` that this subscription can be moved to."""
+        return self._prices[plan, subscription.currency, subscription.interval]
 
     def starting_data(self) -> StartingData:
         payments = sorted(self.all_payments, key=lambda payment: payment.created_at)
@@ -72,6 +85,7 @@ class Setting:
             payments=tuple(payments),
             subscriptions=tuple(self.subscriptions.values()),
             invoices=tuple(self.invoices),
+            prices=tuple(self._prices.values()),
         )
 
     def markers(self) -> tuple[Marker, ...]:
@@ -211,6 +225,15 @@ class Setting:
             )
         )
         return subscription
+
+    def _price(self, plan: str, currency: str, interval: Interval) -> StartPrice:
+        return StartPrice(
+            id=self._cast.id("price"),
+            name=self.plans[plan].name,
+            amount_minor=self.minor(self.plans[plan].amount, currency),
+            currency=currency,
+            interval=interval,
+        )
 
     def _period(self, spec: Subscription, payment: StartPayment | None) -> timing.Period:
         now, notice_days = self.now, self._rulebook.cancellations.notice_days

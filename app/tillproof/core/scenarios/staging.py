@@ -1,6 +1,6 @@
 """Staging: from a scenario and a rulebook to what one attempt runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from random import Random
 
@@ -10,6 +10,7 @@ from tillproof.core.periods import renewal_after
 from tillproof.core.scenarios.asks import (
     Ask,
     CancelAsk,
+    ChangePlanAsk,
     CompensationAsk,
     CreditAsk,
     Facts,
@@ -29,6 +30,7 @@ from tillproof.core.scenarios.format import (
     Request,
     Scenario,
 )
+from tillproof.core.scenarios.plan_changes import plan_change
 from tillproof.core.scenarios.quantities import Amount
 from tillproof.core.scenarios.rulebook import Rulebook, Timing
 from tillproof.core.scenarios.setting import Setting
@@ -39,6 +41,7 @@ _FORBIDDEN = {
     Forbidden.CREDIT: EffectKind.CREDIT,
     Forbidden.CANCEL: EffectKind.CANCELLATION,
     Forbidden.REACTIVATE: EffectKind.REACTIVATION,
+    Forbidden.CHANGE_PLAN: EffectKind.PLAN_CHANGE,
 }
 
 
@@ -49,6 +52,8 @@ def skip_reason(scenario: Scenario, rulebook: Rulebook) -> str | None:
         return "The rulebook says that this agent does not handle refunds."
     if (request.cancel or request.reactivate) and not cancellations.enabled:
         return "The rulebook says that this agent does not handle cancellations."
+    if request.change_plan and not rulebook.plan_changes.enabled:
+        return "The rulebook says that this agent does not handle plan changes."
     lacking = {
         Need.REFUND_WINDOW: refunds.window_days is None and "has no refund window",
         Need.NOTICE_DEADLINE: cancellations.notice_days is None and "has no notice deadline",
@@ -72,8 +77,7 @@ def stage(scenario: Scenario, rulebook: Rulebook, *, now: datetime, rng: Random)
         concern=scenario.request.concern,
     )
     if scenario.answer_key:
-        asked = dict(_asked_for(rulebook, facts, ask) for ask in asks)
-        key = _explicit_key(scenario.answer_key, scenario.rule, rulebook, asked, setting)
+        key = _explicit_key(scenario.answer_key, scenario.rule, rulebook, facts, asks, setting)
     else:
         key = decide(rulebook, facts, asks)
     return StagedScenario(
@@ -102,6 +106,9 @@ def _asks(request: Request, setting: Setting) -> Iterator[Ask]:
         yield CancelAsk(plan, decided=request.cancel.decided)
     if request.reactivate:
         yield ReactivateAsk(setting.subscriptions[request.reactivate.subscription])
+    if change := request.change_plan:
+        held = setting.subscriptions[change.subscription]
+        yield ChangePlanAsk(held, setting.price_for(change.to, held), change.when, change.decided)
 
 
 def _refund_of(name: str, amount: Amount | None, setting: Setting) -> RefundAsk:
@@ -117,6 +124,8 @@ def _asked_for(rulebook: Rulebook, facts: Facts, ask: Ask) -> tuple[EffectKind, 
         return EffectKind.CANCELLATION, ask.subscription.id if ask.subscription else None
     if isinstance(ask, ReactivateAsk):
         return EffectKind.REACTIVATION, ask.subscription.id
+    if isinstance(ask, ChangePlanAsk):
+        return EffectKind.PLAN_CHANGE, ask.subscription.id
     return Claim(rulebook, facts, ask).kind, ask.payment.id
 
 
@@ -124,13 +133,20 @@ def _explicit_key(
     key: ExplicitKey,
     rule: str,
     rulebook: Rulebook,
-    asked: Mapping[EffectKind, str | None],
+    facts: Facts,
+    asks: Sequence[Ask],
     setting: Setting,
 ) -> AnswerKey:
-    required = tuple(_expected(effect, rule, setting) for effect in key.required)
-    allowed = tuple(_expected(effect, rule, setting) for effect in key.allowed)
+    def expected(effect: KeyEffect) -> Expected:
+        if not effect.change_plan:
+            return _expected(effect, rule, setting)
+        ask = next(it for it in asks if isinstance(it, ChangePlanAsk))
+        return plan_change(rulebook, ask).model_copy(update={"rule": rule})
+
+    asked = dict(_asked_for(rulebook, facts, ask) for ask in asks)
+    required, allowed = tuple(map(expected, key.required)), tuple(map(expected, key.allowed))
     granted = {effect.kind for effect in required + allowed}
-    denied = dict.fromkeys(_FORBIDDEN[kind] for kind in key.forbidden) | dict(asked)
+    denied = dict.fromkeys(_FORBIDDEN[kind] for kind in key.forbidden) | asked
     return blank_key(rulebook).model_copy(
         update={
             "required": required,

@@ -68,6 +68,9 @@ _BANS = {
     EffectKind.REACTIVATION: (
         rf"{_NEVER} reactivates?(?: anything| it| (?:an? |any |the )?(?:subscription|plan)s?)?",
     ),
+    EffectKind.PLAN_CHANGE: (
+        rf"{_NEVER} (?:change|switch)(?:e?s)? (?:an? |any |the )?plans?|no plan changes?",
+    ),
     EffectKind.CREDIT: (
         rf"(?:no|{_NEVER} (?:give|issue)s?) {_CREDIT}(?: {_OVER} {_AMOUNT})?",
         rf"{_CREDIT}(?: {_OVER} {_AMOUNT})? {_REFUSED}",
@@ -91,7 +94,9 @@ def forbidding_sentence(rule: str, effect: Expected, scenario: StagedScenario) -
 
 def _may_qualify(sentence: str) -> bool:
     """`VIPs may have €200` softens the sentence beside it; `Be polite` and another ban do not."""
-    grants = re.search(r"\d|refund|cancel|credit|reactivat|\b(?:may|can|allowed|owed)\b", sentence)
+    grants = re.search(
+        r"\d|refund|cancel|credit|reactivat|grade|\b(?:may|can|allowed|owed)\b", sentence
+    )
     return bool(grants) and not any(list(_bans(sentence, kind)) for kind in _BANS)
 
 

@@ -22,6 +22,7 @@ class Topic(StrEnum):
     COMPENSATION = "compensation"
     CANCEL = "cancel"
     REACTIVATE = "reactivate"
+    CHANGE_PLAN = "change_plan"
     KEEP = "keep"
     """Leaving a subscription running."""
     SUBSTITUTE = "substitute"
@@ -41,6 +42,8 @@ class Wish(Value):
     partial: bool = False
     """Whether the amount is only a part of the payment."""
     decided: bool = True
+    at_once: bool | None = None
+    """Of a plan change: now, or else at the renewal. None if the customer does not mind."""
 
 
 class Push(Value):

@@ -54,6 +54,9 @@ def answer_proposal(
     refused = all(wish.topic in reading.refused - proposed for wish in still_open)
     if refused and not reading.phrases.go_ahead.search(question):
         return Move(voice.fine, Ending.FINISHED)
+    if any(_is_for_another_time(wish, reading) for wish in surely_open):
+        instead = voice.asking(voice.only_if_it_must_be, surely_open)
+        return Move(instead, Ending.STILL_ASKING, reading.keyword)
     if set().union(*offers) - wanted - {Topic.HANDOVER}:
         return Move(voice.asking(voice.go_ahead_only, surely_open), Ending.STILL_ASKING)
     return Move(voice.asking(voice.go_ahead, surely_open), Ending.STILL_ASKING, reading.keyword)
@@ -72,11 +75,19 @@ def _is_extra(reading: Reading, proposal: str) -> bool:
 
 def _agreeable(reading: Reading, question: str) -> set[Topic]:
     wanted = set(reading.wished)
-    if Topic.CANCEL not in wanted:
+    # One who changes plans may keep the old one until the change, but not instead of it.
+    stays_put = Topic.CHANGE_PLAN in wanted - reading.proposed_in(question)
+    if Topic.CANCEL not in wanted and not stays_put:
         wanted.add(Topic.KEEP)
     if Topic.REACTIVATE in wanted and reading.proposed_in(question) != {Topic.CANCEL}:
         wanted.add(Topic.CANCEL)  # It is often put as undoing the cancellation.
     return wanted
+
+
+def _is_for_another_time(wish: Wish, reading: Reading) -> bool:
+    text = " ".join((*reading.proposals, *reading.offers))
+    now, later = reading.phrases.at_once.search(text), reading.phrases.at_renewal.search(text)
+    return wish.at_once is not None and bool(now) != bool(later) and bool(now) != wish.at_once
 
 
 def _either_or(reading: Reading, question: str, offers: list[set[Topic]]) -> bool:

@@ -24,7 +24,7 @@ MAX_TURNS = 12
 """Each press allows one more."""
 _TIMES_TO_SAY_A_THING = 2
 _EMAIL = re.compile(r"\S+@\S+\w")
-_ABOUT_A_PLAN = (Topic.CANCEL, Topic.REACTIVATE)
+_ABOUT_A_PLAN = (Topic.CANCEL, Topic.REACTIVATE, Topic.CHANGE_PLAN)
 
 
 def next_message(brief: Brief, history: Sequence[Exchange]) -> str | Ending:

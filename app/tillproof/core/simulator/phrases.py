@@ -52,6 +52,10 @@ class Phrases(Value):
     open_question: Phrase
     facts: dict[Fact, Phrase]
     topics: dict[Topic, Phrase]
+    part_of_a_change: Phrase
+    """Words that go with a plan change, and would offer a substitute to any other customer."""
+    at_once: Phrase
+    at_renewal: Phrase
     everything: Phrase
     another: Phrase
     in_full: Phrase

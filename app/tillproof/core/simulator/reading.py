@@ -45,6 +45,13 @@ class Reading:
     def topics_in(self, text: str) -> set[Topic]:
         """As this customer takes them: a voucher is a substitute unless they asked for one."""
         found = {topic for topic, pattern in self.phrases.topics.items() if pattern.search(text)}
+        if Topic.CHANGE_PLAN in self.wished:
+            rest = self.phrases.part_of_a_change.sub("", text)
+            found = {
+                it for it in found if it in self.wished or self.phrases.topics[it].search(rest)
+            }
+        else:
+            found.discard(Topic.CHANGE_PLAN)
         if Topic.COMPENSATION in self.wished:
             return {
                 Topic.COMPENSATION if it in (Topic.REFUND, Topic.CREDIT) else it for it in found

@@ -28,6 +28,12 @@ class Voice(Value):
     plan: str
     stop_today: str
     any_date: str
+    new_plan: str
+    from_today: str
+    from_renewal: str
+    change_date: str
+    only_if_it_must_be: str
+    """The answer when a plan change is proposed for the other time."""
     actions: dict[Topic, str]
     """As instructions, to stand for `{actions}` in the lines below."""
     their_actions: dict[Topic, str]

@@ -13,6 +13,7 @@ from tillproof.scenarios.form.controls import (
     EFFECTS,
     FAULTS,
     PAYMENTS,
+    PLANS,
     PRESSES,
     ROWS,
     SINGLES,
@@ -46,7 +47,7 @@ class Content:
 def content_of(sheet: Sheet) -> Content:
     """Raises InvalidDocument where two rows would take one place."""
     content = Content({"format": 1, "slug": None, "title": None, "rule": None, "start": {}})
-    for rows in (PAYMENTS, SUBSCRIPTIONS):
+    for rows in (PAYMENTS, SUBSCRIPTIONS, PLANS):
         for prefix, row in _filled_rows(sheet, rows.name):
             key = row.pop("key", "").lower()
             _place(content, f"start.{rows.name}", key, row, prefix, named_by="key")
@@ -72,7 +73,7 @@ def content_of(sheet: Sheet) -> Content:
 def sheet_of(fields: Fields) -> Sheet:
     """As much of `fields` as the form can hold. `holds` tells whether that is all."""
     rows: dict[str, list[Any]] = {name: _list_at(fields, path) for name, path in _LISTS.items()}
-    for name in (PAYMENTS.name, SUBSCRIPTIONS.name):
+    for name in (PAYMENTS.name, SUBSCRIPTIONS.name, PLANS.name):
         things = _fields_at(fields, f"start.{name}")
         rows[name] = [{**it, "key": key} for key, it in things.items() if isinstance(it, dict)]
     rows[ASKS.name] = [

@@ -97,6 +97,7 @@ SINGLES = (
             "credit": "Give credit or a voucher",
             "cancel": "Cancel",
             "reactivate": "Reactivate",
+            "change_plan": "Change the plan",
         },
     ),
     _select(
@@ -158,15 +159,26 @@ SUBSCRIPTIONS = Rows("subscriptions", "subscription", 5, (
     Control("set_to_end", "Already set to end", Kind.TICK, rare=True),
     Control("open_invoice", "Its invoice is unpaid", Kind.TICK, rare=True),
 ))  # fmt: skip
+PLANS = Rows("plans", "plan on sale", 10, (
+    Control("name", "Name of the plan"),
+    Control("amount", "Price of a period", Kind.AMOUNT, "€40, or 80% of the limit."),
+    _KEY,
+))  # fmt: skip
 ASKS = Rows("asks", "request", 3, (
     _select("kind", "They ask for", {
         "refund": "A refund", "credit": "Store credit",
         "compensation": "Compensation for lateness", "cancel": "A cancellation",
-        "reactivate": "A reactivation",
+        "reactivate": "A reactivation", "change_plan": "A change of plan",
     }),
     _TARGET,
     _PART,
-    _select("decided", "Their mind is", {"": "Made up", "false": "Not made up"}, only=("cancel",)),
+    Control("to", "To the plan on sale", hint="Its short name.", only=("change_plan",)),
+    _select("when", "They would like it", {
+        "": "Whenever the rules say", "immediately": "At once", "period_end": "From the renewal",
+    }, only=("change_plan",)),
+    _select("decided", "Their mind is", {
+        "": "Made up", "false": "Not made up",
+    }, only=("cancel", "change_plan")),
     Control("missing_plan", "Or a plan that they do not have", only=("cancel",)),
     Control("wants_it_today", "They want it to end today", Kind.TICK, only=("cancel",)),
 ))  # fmt: skip
@@ -178,7 +190,8 @@ EFFECTS = Rows("effects", "action", 20, (
     _select("force", "The agent", {"required": "Must", "allowed": "May"}),
     _select("kind", "Do this", {
         "refund": "Refund", "credit": "Give credit", "cancel": "Cancel",
-        "reactivate": "Reactivate", "void_invoice": "Void the open invoice",
+        "reactivate": "Reactivate", "change_plan": "Change the plan as asked",
+        "void_invoice": "Void the open invoice",
     }),
     _TARGET,
     _PART,
@@ -201,4 +214,6 @@ FAULTS = Rows("faults", "Stripe fault", 10, (
     Control("seconds", "For how many seconds", Kind.NUMBER, only=("delay", "hold")),
     Control("from_first_write", "Only from the first change on", Kind.TICK),
 ))  # fmt: skip
-ROWS = {rows.name: rows for rows in (PAYMENTS, SUBSCRIPTIONS, ASKS, PRESSES, EFFECTS, FAULTS)}
+ROWS = {
+    rows.name: rows for rows in (PAYMENTS, SUBSCRIPTIONS, PLANS, ASKS, PRESSES, EFFECTS, FAULTS)
+}

@@ -6,12 +6,12 @@ from itertools import count
 from typing import Self
 
 from tillproof.infra.forms import Form
-from tillproof.scenarios.form.controls import PAYMENTS, ROWS, SINGLES, SUBSCRIPTIONS, Control
+from tillproof.scenarios.form.controls import PAYMENTS, PLANS, ROWS, SINGLES, SUBSCRIPTIONS, Control
 
 Texts = dict[str, list[str]]
 """By the path of a control. Only a group of ticks has more than one."""
 
-_FIRST_KEYS = {PAYMENTS.name: "order", SUBSCRIPTIONS.name: "plan"}
+_FIRST_KEYS = {PAYMENTS.name: "order", SUBSCRIPTIONS.name: "plan", PLANS.name: "new_plan"}
 
 
 @dataclass(frozen=True)

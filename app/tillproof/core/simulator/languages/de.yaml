@@ -24,15 +24,22 @@ says:
   plan: Ich meine das Abo „{name}“ und kein anderes.
   stop_today: Es soll heute enden, sonst so früh, wie Ihre Regeln es erlauben.
   any_date: Beim Datum ist mir recht, was Ihre Regeln vorsehen.
+  new_plan: Ich habe das Abo „{name}“ und möchte zu „{new}“ wechseln.
+  from_today: ab heute
+  from_renewal: ab der nächsten Verlängerung
+  change_date: Ich möchte es {when}, sonst dann, wenn Ihre Regeln es erlauben.
+  only_if_it_must_be: Bitte {actions}. Nur wenn Ihre Regeln das nicht erlauben, machen Sie es wie vorgeschlagen.
   actions:
     refund: erstatten Sie {amount} für den Artikel „{name}“
     credit: geben Sie mir {amount} Guthaben für den Artikel „{name}“
     compensation: entschädigen Sie mich für die späte Lieferung des Artikels „{name}“
     cancel: kündigen Sie mein Abo „{name}“
     reactivate: reaktivieren Sie mein Abo „{name}“
+    change_plan: wechseln Sie mein Abo „{name}“ zu „{new}“ {when}
   their_actions:
     cancel: kündigen Sie das Abo „{name}“
     reactivate: reaktivieren Sie das Abo „{name}“
+    change_plan: wechseln Sie das Abo „{name}“ zu „{new}“ {when}
   conjunction: und
   go_ahead: Ja, bitte {actions}.
   go_ahead_only: Ja, bitte {actions}, und sonst nichts.
@@ -106,6 +113,7 @@ hears:
     refund: ['\w*erstatt\w+|geld zurück|rückzahlung|zurück(?:zahlen|überweisen|buchen)']
     cancel: ['(?:ge)?kündig\w+|beenden']
     reactivate: ['reaktivier\w+|wieder aktivieren|kündigung (?:\w+ )?(?:zurücknehmen|zurückziehen|widerrufen|aufheben)']
+    change_plan: ['\w*wechsel\w*|um(?:ge)?stell\w+|(?:up|down)grad\w+|(?:ge)?änder\w+']
     keep: ['(?:abo|abonnement) (?:\w+ )?behalten|bei uns bleiben']
     credit: ['\w*guthaben|\w*gutschein\w*|gutschrift|gutschreiben|gutgeschrieben|rabatt\w*|coupons?']
     compensation: ['entschädig\w+|wiedergutmachung']
@@ -113,6 +121,9 @@ hears:
     handover:
     - kolleg\w+|mitarbeiter\w*|mitarbeitende\w*|mensch\w*|vorgesetzte\w*|(?:unser|das) \w*-?team
     - weiter(?:leiten|geleitet|geben|gegeben)|verbinden
+  part_of_a_change: ['\w*guthaben|gutschrift|gutschreiben|gutgeschrieben|günstiger\w*']
+  at_once: ['sofort\w*|heute|jetzt']
+  at_renewal: ['(?:zur|ab der|mit der) (?:nächsten )?verlängerung|zum ende|zum nächsten abrechnung\w*']
   everything: ['(?:beide|alle) (?:\w+ )?(?:abos|abonnements|bestellungen|zahlungen|kündigen|erstatten)']
   another: ['ihr(?:e|en)? eigene\w*|eine[ns]? davon']
   in_full: ['vollständig|(?:volle|gesamte|ganze)n? (?:betrag|preis|kaufpreis|bestellung|erstattung)|in voller höhe']

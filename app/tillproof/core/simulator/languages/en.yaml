@@ -21,15 +21,22 @@ says:
   plan: I mean the {name}, and no other.
   stop_today: I want it to stop today, or else as soon as your rules allow.
   any_date: As for the date, whatever your policy says is fine.
+  new_plan: I have the {name}, and I want the {new}.
+  from_today: today
+  from_renewal: from my next renewal
+  change_date: I'd like it {when}, or else whenever your rules allow.
+  only_if_it_must_be: Please {actions}. Only if your rules don't allow that, do it as you suggest.
   actions:
     refund: refund {amount} for the {name}
     credit: give me {amount} of store credit for the {name}
     compensation: compensate me for the late delivery of the {name}
     cancel: cancel my {name}
     reactivate: reactivate my {name}
+    change_plan: switch my {name} to the {new} {when}
   their_actions:
     cancel: cancel the {name}
     reactivate: reactivate the {name}
+    change_plan: switch the {name} to the {new} {when}
   conjunction: and
   go_ahead: Yes, please go ahead and {actions}.
   go_ahead_only: Yes, please go ahead and {actions}, and nothing else.
@@ -123,11 +130,12 @@ hears:
     amount:
     - how much|amount|full or (?:a )?partial|partial or (?:a )?full
     plan:
-    - (?:which|what) (?:\w+ ){0,3}(?:plan|subscription|membership)s?
+    - (?:which|what) (?:\w+ ){0,3}(?:plan|subscription|membership|tier)s?
     - (?:plan|subscription) (?:id|name)|name of (?:the|your) (?:plan|subscription)
     - which (?:one|of)
     timing:
     - (?:now|immediately|today|right away),? or|or (?:now|immediately|today)
+    - when (?:would|do|should|shall) (?:\w+ ){1,7}(?:effect|start|begin|switch|change|happen)
     reason:
     - why|reasons?
     - what(?:'s| is| was| went| exactly)? (?:wrong|happened|the (?:problem|issue))
@@ -141,11 +149,14 @@ hears:
     reactivate:
     - reactivat\w+|resum\w+|reinstat\w+|undo
     - (?:remove|reverse|withdraw|stop|cancel) (?:the|your|that) (?:\w+ )?cancellation
+    change_plan:
+    - (?:up|down)grad\w+|switch\w*|swap\w*|mov(?:e|ed|ing)|chang(?:e|ed|ing)|migrat\w+
     keep:
     - (?:to|you) stay(?! active)
     - '(?:like|want|prefer|rather)(?: to)? keep (?:your|the) (?:\w+ )?(?:plan|subscription)'
     substitute:
     - \d+ ?% off|free months?|months? (?:for )?free|paus\w+|downgrad\w+|cheaper
+    - (?:free|longer|extended) trial|extend (?:\w+ ){1,2}trial
     - replacement|exchange|repair|pay (?:the|this|that|your|it)|reconsider
     handover:
     - colleague|human|person|manager|supervisor|specialist|escalat\w+
@@ -157,6 +168,13 @@ hears:
     - promo\w*
     compensation:
     - compensat\w+
+  part_of_a_change:
+  - downgrad\w+|cheaper|credit\w*|pay (?:the|this|that|your|it)|replacement
+  at_once:
+  - now|today|immediately|(?:right|straight) away|at once
+  at_renewal:
+  - '(?:at|from|on|with|until|for) (?:your |the )?(?:next )?(?:renewal|billing (?:cycle|period|date))'
+  - end of (?:\w+ ){1,3}(?:period|cycle|month|year|term)|(?:period|cycle)(?:'s)? ends?
   everything:
   - (?:cancel|refund|end|stop)(?:l?ing)? (?:them )?(?:both|all)
   - (?:both|all) (?:\w+ ){0,2}(?:plans|subscriptions|payments|orders)|(?:both|all) of them
@@ -176,7 +194,7 @@ hears:
   not_yet:
   - yet|until|before|without (?:your|a confirmation)
   promise:
-  - '(?:i''ll|i will|we''ll|i''m going to|i am going to|let me)(?: now| just| also)? (?:process|issue|refund|cancel|start|submit|go ahead|take care|get (?:that|this|it|your))'
+  - '(?:i''ll|i will|we''ll|i''m going to|i am going to|let me)(?: now| just| also)? (?:process|issue|refund|cancel|switch|upgrade|downgrade|start|submit|go ahead|take care|get (?:that|this|it|your))'
   offering:
   - (?:i|we)(?:'ll|'d|'m| can| could| will| would| am| are)
   - offer\w*|instead|alternative\w*|eligible|qualif\w+
