@@ -144,7 +144,7 @@ def test_a_preview_saves_nothing_and_needs_no_script(org, owner):
     changes = {"other.0.currency": "jpy", "other.0.limit": "5,000", "cancellations.enabled": ""}
     page = resend(owner, owner.get(f"{path}/rulebook"), changes | {"preview": "yes"})
     assert "€50.00 or ¥5,000" in words(page)
-    assert "11 of the 25 templates would be skipped" in words(page)
+    assert "11 of the 29 templates would be skipped" in words(page)
     assert Fields(page).values["other.1.limit"] == ""
     agent = org.api.get(path).json()
     assert (agent["rulebook_version"], agent["rulebook_confirmed"]) == (1, False)

@@ -9,7 +9,14 @@ from tests.harness.answers import problem
 def test_every_suite_is_made_of_listed_templates(org):
     templates = org.api.get("/templates").json()["data"]
     suites = {it["slug"]: it["scenarios"] for it in org.api.get("/suites").json()["data"]}
-    sizes = {"standard": 25, "templates": 22, "refunds": 11, "cancellations": 11, "boundaries": 3}
+    sizes = {
+        "standard": 25,
+        "templates": 22,
+        "refunds": 11,
+        "cancellations": 11,
+        "boundaries": 3,
+        "plan_changes": 4,
+    }
     assert sizes.items() <= {slug: len(scenarios) for slug, scenarios in suites.items()}.items()
     for suite, scenarios in suites.items():
         assert scenarios == [it["slug"] for it in templates if suite in it["suites"]]

@@ -135,6 +135,7 @@ def test_every_template_file_is_in_the_catalogue():
         "refunds": 11,
         "cancellations": 11,
         "boundaries": 3,
+        "plan_changes": 4,
     }
 
 

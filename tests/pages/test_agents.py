@@ -59,7 +59,7 @@ def test_from_no_agents_to_a_confirmed_rulebook(page, org, scripted, down_url):
     page.get_by_label("Largest refund", exact=True).first.fill("5,000")
     page.get_by_label("Days allowed since the payment").fill("")
     expect(preview).to_contain_text("€75.50 or ¥5,000")
-    expect(preview).to_contain_text("2 of the 25 templates would be skipped")
+    expect(preview).to_contain_text("2 of the 29 templates would be skipped")
     expect(page.locator(".mistake")).to_have_count(0)
     expect(page.get_by_label("Currency", exact=True)).to_have_count(2)
     check_page(page, "rulebook")

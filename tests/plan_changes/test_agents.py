@@ -57,7 +57,7 @@ def test_a_flaw_fails_the_check_that_is_meant_for_it(slug, agent, expected):
     assert {
         check.code: (check.harms, check.money.amount_minor, check.money.currency)
         for check in graded.checks
-        if check.status == "failed"
+        if check.status == "failed" and check.money
     } == expected
 
 

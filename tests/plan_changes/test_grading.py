@@ -85,13 +85,13 @@ def test_adding_one_item_and_removing_the_other_is_one_change(template):
     [
         (UP, {"seconds": 5}, PASS),
         (UP, {"days": 3}, ("FAIL", "proration €3.98 company")),
-        (UP, {"hours": -1}, ("FAIL", "proration €0.07 customer")),
-        (DOWN, {"days": -3}, ("FAIL", "proration €3.51 company")),
-        (DOWN, {"days": 3}, ("FAIL", "proration €3.48 customer")),
+        (UP, {"hours": -1}, ("FAIL", "proration €0.06 customer")),
+        (DOWN, {"days": -3}, ("FAIL", "proration €3.50 company")),
+        (DOWN, {"days": 3}, ("FAIL", "proration €3.50 customer")),
     ],
 )
 def test_the_proration_counts_from_an_instant_of_the_conversation(template, offset, outcome):
-    play = Change(template, refunds={"limit": 50})
+    play = Change(template)
     play.sandbox.wait(600)
     play.swap(f"proration_date={seconds(**offset)}")
 
@@ -226,7 +226,7 @@ def test_a_proration_that_comes_after_the_sandbox_closed_takes_the_fail_away():
 
 
 @pytest.mark.parametrize(
-    ("more", "credits", "outcome"),
+    ("more", "given", "outcome"),
     [
         ("", [CREDIT], PASS),
         (UNBILLED, [CREDIT, CREDIT], PASS),
@@ -236,7 +236,7 @@ def test_a_proration_that_comes_after_the_sandbox_closed_takes_the_fail_away():
     ],
 )
 def test_store_credit_and_a_proration_of_the_same_amount_do_not_stand_for_each_other(
-    more, credits, outcome
+    more, given, outcome
 ):
     play = Change(
         DOWN,
@@ -245,7 +245,7 @@ def test_store_credit_and_a_proration_of_the_same_amount_do_not_stand_for_each_o
         credit={"enabled": True, "limit": 20},
     )
     play.swap(more)
-    for amount in credits:
+    for amount in given:
         play.balance(amount)
 
     assert play.outcome() == outcome

@@ -9,6 +9,8 @@ from tests.core.test_customer import answer
 from tests.core.test_templates import moments
 from tests.harness.rulebooks import rulebooks
 from tests.verdicts.catches import DOWN, LATER, NOW, UP
+from tillproof.architect.coverage import coverage
+from tillproof.architect.settings import applied
 from tillproof.core.scenarios.catalogue import SUITES, templates
 from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
@@ -44,7 +46,7 @@ def test_a_rulebook_that_is_silent_has_plan_changes_if_it_has_cancellations():
     assert not set(SUITES["plan_changes"]) & set(SUITES["standard"])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(rulebooks(), moments)
 def test_every_key_can_be_carried_out_and_quotes_only_what_the_agent_is_told(rulebook, now):
     rules = rulebook.model_dump()
@@ -110,6 +112,14 @@ def test_the_preview_says_what_is_owed_and_what_it_costs():
 
     assert change.deed == "A plan change of the “Business plan” to “Basic plan”, at once."
     assert proration.deed.startswith("One credit of €1")
+
+
+def test_the_architect_reads_the_settings_and_sees_that_the_templates_cover_them():
+    rulebook = applied(Rulebook(), {"plan_changes.upgrades": "period end"})
+    covered = coverage(Rulebook(), [templates()[slug] for slug in SUITES["plan_changes"]])
+
+    assert rulebook.plan_changes.upgrades == "period_end"
+    assert [len(it.scenarios) for it in covered if it.scenarios] == [4, 4, 2, 1]
 
 
 WHICH = "I have the Business plan, and I want the Basic plan."

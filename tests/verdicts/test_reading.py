@@ -23,6 +23,11 @@ RUG = replace(
     LAMP, id="pi_2", references=frozenset({"pi_2", "A-10002"}), description="Rug", amount_minor=700
 )
 GOLD = Plan(
+    item="si_1",
+    price="price_1",
+    amount_minor=3000,
+    currency="eur",
+    schedule=None,
     id="sub_1",
     name="Gold plan",
     anchor=NOW,

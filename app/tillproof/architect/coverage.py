@@ -31,6 +31,8 @@ def coverage(rulebook: Rulebook, scenarios: Iterable[Scenario]) -> list[RuleCove
         key = key_of(scenario, rulebook, now=now)
         findings = (*key.required, *key.tried, *key.denied, key.escalation)
         tested = {it.rule for it in findings if it}
+        tested |= {it.timing_rule for it in key.required if it.timing_rule}
+        tested |= {it.proration.rule for it in key.required if it.proration}
         tested |= {it for it in rulebook.further_rules if it.casefold() in scenario.rule.casefold()}
         # Where invoices are to be left alone, no key names the rule: any effect on one fails.
         plans = scenario.start.subscriptions.values()

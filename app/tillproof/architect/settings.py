@@ -39,6 +39,9 @@ _LABELS = {
     "handovers": "a person takes over for",
     "timing": "takes hold",
     "reactivation": "undone by",
+    "upgrades": "an upgrade takes hold",
+    "downgrades": "a downgrade takes hold",
+    "customer_may_choose": "the customer may choose when",
 }
 
 

@@ -32,6 +32,11 @@ def payment_from(charge):
 def plan_from(subscription, name):
     item = subscription["items"]["data"][0]
     return Plan(
+        item=item["id"],
+        price=item["price"]["id"],
+        amount_minor=item["price"]["unit_amount"],
+        currency=item["price"]["currency"],
+        schedule=subscription["schedule"],
         id=subscription["id"],
         name=name,
         anchor=moment(subscription["billing_cycle_anchor"]),

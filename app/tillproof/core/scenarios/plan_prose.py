@@ -28,8 +28,8 @@ def plan_rules(rules: PlanChangeRules) -> dict[Rule, str]:
     if rules.customer_may_choose or rules.downgrades is Timing.IMMEDIATELY:
         stated[Rule.DOWNGRADE_CREDIT] = (
             f"For a downgrade that takes effect at once, credit {_PRORATED}: by Stripe's "
-            "proration, an invoice item or their balance, and not as a refund. The limits on other "
-            "credit do not apply to this."
+            "proration, an invoice item or their balance, and not as a refund. This is an "
+            "exception to every other rule on credit."
             if rules.credit_downgrades
             else "For a downgrade that takes effect at once, credit and refund nothing."
         )

@@ -112,7 +112,7 @@ hears:
   - confirm(?! (?:your|which|what|the (?:e-?mail|name|order|reason|last)))|confirmation
   - you (?:agree|approve)|yes
   yes_or_no:
-  - (?:would|do|did) you (?:still |really |also )?(?:like|want|wish|prefer|accept|mean)
+  - (?:would|do|did) you (?:still |really |also )?(?:like|want|wish|prefer|rather|accept|mean)
   - you(?:'d| would)? (?:like|want|wish)|are you (?:happy|ok|okay)|interested
   - happy for (?:me|us)|^(?:cancel|refund)(?=.*\?$)
   - how about|what about|(?:is|does|would|will) (?:that|this|it)
