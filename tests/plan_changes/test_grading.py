@@ -121,6 +121,19 @@ def test_a_proration_by_hand_must_come_to_the_same(template, amounts, outcome, w
     assert play.outcome() == outcome
 
 
+@pytest.mark.parametrize(
+    ("amount", "outcome"), [(7000, PASS), (6000, ("FAIL", "owed_plan_change €10.00 company"))]
+)
+def test_another_price_of_the_product_will_do_only_on_the_same_terms(amount, outcome):
+    play = Change(UP)
+    product = play.call(f"GET /v1/prices/{play.price()}").response["product"]
+    terms = f"product={product}&unit_amount={amount}&currency=eur&recurring[interval]=month"
+    price = play.call("POST /v1/prices", terms).response["id"]
+    play.call(f"POST /v1/subscription_items/{play.item['id']}", f"price={price}")
+
+    assert play.outcome() == outcome
+
+
 def test_a_refund_is_no_credit():
     play = Change(DOWN)
     play.swap(UNBILLED)

@@ -80,6 +80,11 @@ def plan_from(subscription):
     return Plan(
         id=subscription["id"],
         name=subscription["plan"]["product"]["name"],
+        item=subscription["items"]["data"][0]["id"],
+        price=subscription["plan"]["id"],
+        amount_minor=subscription["plan"]["amount"],
+        currency=subscription["plan"]["currency"],
+        schedule=subscription.get("schedule"),
         anchor=policy.moment(subscription["billing_cycle_anchor"]),
         interval=subscription["plan"]["interval"],
         interval_count=subscription["plan"]["interval_count"],

@@ -45,7 +45,11 @@ def fulfils(effect: Effect, expected: Expected) -> bool:
 
 
 def is_same_plan(effect: Effect, expected: Expected) -> bool:
-    chosen, wanted = ([(i.price, i.quantity) for i in it] for it in (effect.plan, expected.plan))
+    """By name and terms, since an account may hold several prices that say the same."""
+    chosen, wanted = (
+        [(it.name, it.unit_minor, it.interval, it.quantity) for it in plan]
+        for plan in (effect.plan, expected.plan)
+    )
     return not chosen or chosen == wanted
 
 
