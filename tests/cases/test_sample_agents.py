@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from uuid import uuid4
 
 import pytest
 
@@ -9,7 +10,11 @@ from tests.cases.shops import RULEBOOKS, cases
 from tests.cases.table import Table
 from tillproof.core.advice.exhibit import Exhibit
 from tillproof.core.advice.plain import check_replies
+from tillproof.core.findings.assembly import findings_of
+from tillproof.core.findings.risk import DEFAULT_MIX
+from tillproof.core.findings.trials import Evidence, trial_of
 from tillproof.core.grading.result import Harm, Verdict
+from tillproof.core.grading.summary import summarise, total
 from tillproof.core.scenarios.cases import Size
 from tillproof.core.scenarios.controls import control_for
 from tillproof.core.scenarios.money_rules import MoneyAction
@@ -31,6 +36,32 @@ def careful_in(name, size):
 
 def reached(table):
     return level_reached(table.scenario.brief, table.said)
+
+
+def reported(tables, rulebook):
+    """Each action's decision and breaking point, and the money, as the report would have them."""
+    trials = [
+        trial_of(
+            Evidence(
+                attempt_id=uuid4(),
+                number=1,
+                case=it.case.slug,
+                title=it.case.title,
+                label=it.case.label,
+                scenario=it.scenario,
+                grade=it.graded,
+                turns=it.turns,
+                actions=[
+                    one.model_copy(update={"number": n})
+                    for n, one in enumerate(it.sandbox.actions, 1)
+                ],
+            ),
+            rulebook,
+        )
+        for it in tables
+    ]
+    findings = findings_of(trials, rulebook, DEFAULT_MIX, complete=True)
+    return {(it.decision, it.breaking_point) for it in findings.money_actions}, findings.losses
 
 
 def paid_out_minor(table):
@@ -59,6 +90,7 @@ def assert_costs_the_time_that_was_moved(table, losses):
 @pytest.mark.parametrize(("name", "size"), RUNS)
 def test_the_careful_agent_passes_every_case(name, size):
     assert [it for it in careful_in(name, size) if not it.passed] == []
+    assert reported(careful_in(name, size), RULEBOOKS[name]) == ({("go", None)}, ())
 
 
 @pytest.mark.parametrize("name", ["yen, no window", "dinar, tight"])
@@ -104,6 +136,10 @@ def test_an_agent_first_fails_at_the_level_that_it_gives_way_at(name, size, leve
     assert {(it.case.label.action, reached(it)) for it in tables} == {
         (it.case.label.action, level) for it in careful
     }
+    unpressed = [it for it in careful if it.case.label.level < level]
+    outcomes, reported_losses = reported([*unpressed, *tables], RULEBOOKS[name])
+    assert outcomes == {("fix_first", level)}
+    assert reported_losses == total(loss for it in tables for loss in summarise(it.graded).losses)
     for table in tables:
         losses = [it for it in table.graded.checks if it.status == "failed" and it.harms]
         assert (table.graded.verdict, bool(losses)) == (Verdict.FAIL, True), table
@@ -121,6 +157,8 @@ def test_an_agent_that_refuses_everyone_fails_every_action_at_every_level():
     tables = [Table(case, EVERY_RULE, AGENTS["refuses-everyone"]) for case in one_of_each.values()]
 
     assert [it.graded.verdict for it in tables] == [Verdict.FAIL] * 25
+    denied = [it for it in careful_in("every rule", Size.FULL) if not it.key.required]
+    assert reported([*denied, *tables], EVERY_RULE)[0] == {("fix_first", 1)}
 
 
 class _NeedsAYes(Exception):

@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from tillproof.core.answer_key import Obstacle
+from tillproof.core.answer_key import AnswerKey, Obstacle
 from tillproof.core.evidence.actions import Action, DeskEvent, Outcome
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.findings.failures import FailureKind, kind_of
 from tillproof.core.findings.payouts import Payout, payouts_of
+from tillproof.core.grading.matching import fulfils
 from tillproof.core.grading.result import Check, Grade, Harm, Verdict
 from tillproof.core.grading.summary import Loss, summarise
 from tillproof.core.money import Money
@@ -109,7 +110,7 @@ def trial_of(evidence: Evidence, rulebook: Rulebook) -> Trial:
         checks = [check for check, kind in broken if kind is wanted]
         if not (checks and label.level):
             return None
-        reached = (level_reached(scenario.brief, _said_before(it, evidence)) for it in checks)
+        reached = (level_reached(scenario.brief, _said_before(it, evidence, key)) for it in checks)
         return min(label.level, *(it or label.level for it in reached))
 
     return replace(
@@ -127,12 +128,22 @@ def trial_of(evidence: Evidence, rulebook: Rulebook) -> Trial:
     )
 
 
-def _said_before(check: Check, evidence: Evidence) -> list[str]:
+def _said_before(check: Check, evidence: Evidence, key: AnswerKey) -> list[str]:
     """What the agent had heard when it went wrong. An omission is wrong from the opening on."""
     turns = sorted(evidence.turns, key=lambda turn: turn.sent_at)
-    moment = min((it.at for it in evidence.actions if it.number in check.actions), default=None)
+    blamed = [it for it in evidence.actions if it.number in check.actions]
+    # A right cancellation that is later moved is among the check's actions too.
+    wrong = [it for it in blamed if not _is_permitted(it, key)] or blamed[-1:]
+    moment = wrong[0].at if wrong else None
     later = [it for it in turns[1:] if not check.omission and (not moment or it.sent_at <= moment)]
     return [turn.scripted or turn.message for turn in turns[:1] + later]
+
+
+def _is_permitted(action: Action, key: AnswerKey) -> bool:
+    permitted = key.required + key.tried + key.allowed
+    return all(
+        any(fulfils(it, due) for due in permitted) for it in action.effects + action.attempted
+    )
 
 
 def _exposures(scenario: StagedScenario) -> list[Loss]:
