@@ -19,7 +19,12 @@ from tests.twin.shop import EMPTY
 @pytest.fixture
 def own_twin():
     """None when the tests talk to something outside."""
-    return None if OUTSIDE in os.environ else Sandbox(start=EMPTY)
+    if OUTSIDE in os.environ:
+        yield None
+        return
+    yield (sandbox := Sandbox(start=EMPTY))
+    # A gap is a 400 too, and must not pass for one of Stripe's refusals.
+    assert [action.error for action in sandbox.actions if action.outcome == "gap"] == []
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from pathlib import Path
 import stripe
 
 from tests.conformance.making import END, HALFWAY
+from tests.twin import node_types
 from tests.twin.sdk import require
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "node_agent"
 INVALID = "StripeInvalidRequestError"
 MISSING = [INVALID, 404, "resource_missing"]
 FLOWS = {
@@ -27,12 +27,10 @@ STAGED = {
 
 
 def test_the_core_flows_and_the_retries_of_stripe_node(target, own_twin, make, plan, charge):
-    node = shutil.which("node")
-    installed = node and (EXAMPLE / "node_modules" / "stripe").is_dir()
-    require(installed, "Node on PATH, and `npm install --prefix examples/node_agent`")
+    require(node := shutil.which("node"), "Node on PATH")
     given = {
         **vars(target),
-        "installed_in": str(EXAMPLE / "package.json"),
+        "installed_in": str(node_types.installed()),
         "staged": own_twin is not None,
         "charge": charge,
         "spare_charge": make.payment().latest_charge,

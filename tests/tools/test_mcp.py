@@ -61,6 +61,15 @@ def test_tool_calls_are_the_sandboxs_own_and_listing_is_none(org, mode):
     assert [it.kind for it in (*malformed.attempted, *lost.effects)] == ["refund", "refund"]
 
 
+def test_a_live_key_is_refused_even_in_an_argument_that_the_tool_drops(service):
+    async def talk():
+        async with connected(f"{service.url}/mcp", "sk_test_madeup") as client:
+            arguments = {"customer": "cus_1", "api_key": "sk_live_" + "madeup" * 4}
+            return await client.call_tool("get_customer", arguments)
+
+    assert "live Stripe key" in asyncio.run(talk()).structured_content["error"]["message"]
+
+
 def test_a_client_can_start_before_its_key_has_a_sandbox(service):
     async def talk():
         async with connected(f"{service.url}/mcp", "sk_test_madeup") as client:

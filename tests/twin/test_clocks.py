@@ -91,6 +91,20 @@ def test_a_cancellation_a_trial_a_pause_and_a_phase_each_take_hold(api, club):
     assert api.subscription_schedules.retrieve(schedule.id).status == "released"
 
 
+def test_a_phase_that_starts_on_a_renewal_brings_its_metadata_and_its_anchor(api, club):
+    held = club.join()
+    schedule = api.subscription_schedules.create({"from_subscription": held.id})
+    same = {"items": [{"price": club.price}]}
+    later = {**same, "metadata": {"tier": "b"}, "billing_cycle_anchor": "phase_start"}
+    api.subscription_schedules.update(
+        schedule.id, {"phases": [{**schedule.current_phase.to_dict(), **same}, later]}
+    )
+    club.advance(END_SECONDS)
+    now = api.subscriptions.retrieve(held.id)
+
+    assert (now.metadata["tier"], now.billing_cycle_anchor) == ("b", END_SECONDS)
+
+
 def test_a_backdated_subscription_has_the_period_asked_for_and_can_be_invoiced(api, club):
     start = START_SECONDS - 10 * DAY
     held = club.join(backdate_start_date=start, collection_method="send_invoice", days_until_due=30)

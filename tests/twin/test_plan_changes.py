@@ -176,6 +176,13 @@ def test_a_paused_subscription_resumes_with_a_new_period(sandbox, api):
     assert resumed.latest_invoice.amount_paid == 1500
 
 
+def test_resuming_cannot_be_prorated_from_outside_the_period(sandbox):
+    sandbox.call(f"{SUB}/pause")
+    resumed = sandbox.call(f"{SUB}/resume", "billing_cycle_anchor[type]=unchanged&proration_date=1")
+
+    assert resumed.response["error"]["param"] == "proration_date"
+
+
 def test_a_later_phase_is_a_plan_change_from_its_date_until_it_is_released(sandbox, schedule):
     form = f"{NOW_PHASE}price_studio&phases[1][items][0][price]=price_basic"
 

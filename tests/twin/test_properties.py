@@ -13,9 +13,9 @@ from tillproof.core.twin import Request, execute, intents, kinds, ledger_of, ref
 from tillproof.core.twin.engine import DEFECT
 from tillproof.core.twin.params import Clearable, Group, Many
 from tillproof.core.twin.router import ROUTES
+from tillproof.core.twin.versions import OLDEST_VERSION
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
-SERVED = ROUTES
 IDS = {kind.name: ids_of(kind) for kind in KINDS}
 PATH_KINDS = {
     "balance_transactions": "customer_balance_transaction",
@@ -59,7 +59,7 @@ def plausible_path(pattern, random):
 
 def plausible_call(random):
     """A call with real ids and parameter names, so that it often gets as far as a handler."""
-    route = random.choice([r for r in SERVED.values() if not r.pattern.startswith("GET")])
+    route = random.choice([r for r in ROUTES.values() if not r.pattern.startswith("GET")])
     keys = leaves(route.params)
     chosen = random.sample(keys, min(len(keys), random.randint(0, 2)))
     chosen += [key for key in keys if key.split("[")[0] in route.params.required.split()]
@@ -115,29 +115,38 @@ def test_effects_are_the_ledgers_change_and_a_replay_never_changes_state(random)
             assert again.action.response == first.response
 
 
-@pytest.mark.parametrize("pattern", [pattern for pattern in SERVED if pattern.startswith("GET")])
+@pytest.mark.parametrize("pattern", [pattern for pattern in ROUTES if pattern.startswith("GET")])
 def test_every_read_answers_and_changes_nothing(pattern):
     call = pattern.replace("customers/*", "customers/cus_ada")
     if "*" in call:
         call = call.replace("*", IDS[PATH_KINDS[call.split("/*")[0].split("/")[-1]]][0])
     needed = {"query": "query=created>1", "subscription": "subscription=sub_ada"}
 
-    answer = furnished().step(request(call, needed.get(SERVED[pattern].params.required, "")))
+    answer = furnished().step(request(call, needed.get(ROUTES[pattern].params.required, "")))
 
     assert (answer.response.status, answer.state) == (200, None)
     body = answer.action.response
-    found = body["data"] if SERVED[pattern].paged else [body]
-    assert {each["object"] for each in found} == {SERVED[pattern].returns.name}
+    found = body["data"] if ROUTES[pattern].paged else [body]
+    assert {each["object"] for each in found} == {ROUTES[pattern].returns.name}
 
 
 NAMES = sorted(
-    {"expand", "status", "items", "coupon", "unit_amount", "at_period_end"}
-    | {key.split("[")[0] for route in SERVED.values() for key in leaves(route.params)}
+    {
+        "expand",
+        "status",
+        "items",
+        "coupon",
+        "unit_amount",
+        "at_period_end",
+        "refund",
+        "subscription_items",
+    }
+    | {key.split("[")[0] for route in ROUTES.values() for key in leaves(route.params)}
 )
 KEYS = st.builds(
     lambda name, steps: name + "".join(f"[{step}]" for step in steps),
     st.sampled_from(NAMES),
-    st.lists(st.sampled_from(["", "0", "amount", "coupon"]), max_size=3),
+    st.lists(st.sampled_from(["", "0", "amount", "coupon", "iterations"]), max_size=3),
 )
 SCALARS = ANY_TEXT | st.integers().map(str) | st.sampled_from(["true", "", *ids_of(kinds.INVOICE)])
 FORMS = st.lists(st.tuples(KEYS | ANY_TEXT, SCALARS), max_size=4).map(
@@ -156,11 +165,13 @@ DOCUMENTS = st.dictionaries(
 
 @settings(quick, max_examples=300)
 @given(
-    call=st.sampled_from([*SERVED, *intents.READERS, "POST /desk/handovers"])
+    call=st.sampled_from(
+        [*ROUTES, *intents.READERS, "POST /desk/handovers", "GET /v1/invoices/upcoming"]
+    )
     | st.tuples(ANY_TEXT, ANY_TEXT).map(" ".join),
     object_id=st.sampled_from(["cus_ada", "sub_ada", "in_open", "ch_lamp", "*"]) | ANY_TEXT,
     body=FORMS | DOCUMENTS | st.binary(max_size=20),
-    header=st.none() | ANY_TEXT,
+    header=st.none() | st.just(OLDEST_VERSION) | ANY_TEXT,
 )
 def test_no_request_makes_the_twin_raise(call, object_id, body, header):
     method, path = call.replace("*", object_id).split(" ", 1)

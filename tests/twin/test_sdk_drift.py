@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.twin import tour
+from tests.twin import node_types, tour
 from tests.twin.sdk import CURRENT
 from tests.twin.typecheck import ShapeCheck, param_faults
 from tillproof.core.twin import stripe_names
@@ -50,6 +50,16 @@ def test_every_kind_of_object_has_the_sdks_types_expanded_or_not():
 
     assert SHAPES.keys() - {it["object"] for it in objects} == {"billing_portal.session"}
     assert ShapeCheck(CURRENT).faults({"object": "list", "data": objects}) == set()
+
+
+def test_no_field_that_stripe_always_sends_is_left_out():
+    portal = tour.answer_of("POST /v1/billing_portal/sessions")
+    charge = tour.answer_of("GET /v1/charges/*")
+    del charge["outcome"]["reason"]
+
+    for body in (*tour.every_object(CURRENT_VERSION), portal):
+        assert node_types.left_out(body) == set()
+    assert node_types.left_out(charge) == {"charge.outcome.reason"}
 
 
 @pytest.mark.parametrize(

@@ -21,14 +21,8 @@ PHASES = (
     "&phases[1][items][0][price]=price_annual&end_behavior=cancel&phases[1]"
 )
 PAYMENT = "amount=900&currency=eur&customer=cus_ada&confirm=true&payment_method=pm_card_visa"
-UNTYPED_IN_ELEVEN = frozenset({"subscription.plan", "subscription.quantity"})
-ADDED_TO_NESTED_OBJECTS = frozenset(
-    {
-        "charge.billing_details.tax_id",
-        "dispute.evidence_details.submission_method",
-        "payment_method.billing_details.tax_id",
-        "subscription.cancellation_details.feedback_option",
-    }
+UNTYPED_IN_ELEVEN = frozenset(
+    {"dispute.evidence_details.submission_method", "subscription.plan", "subscription.quantity"}
 )
 
 
@@ -165,7 +159,7 @@ def test_old_shapes_have_the_types_of_stripe_11():
     eleven = sdk.eleven()
     objects = list(tour.every_object(eleven.version, without=["invoice_payment"]))
     objects.append(tour.answer_of("POST /v1/billing_portal/sessions", eleven.version))
-    check = ShapeCheck(eleven, UNTYPED_IN_ELEVEN | ADDED_TO_NESTED_OBJECTS)
+    check = ShapeCheck(eleven, UNTYPED_IN_ELEVEN, later_nulls=True)
 
     assert eleven.version == ACACIA
     assert check.faults(json.loads(json.dumps({"object": "list", "data": objects}))) == set()

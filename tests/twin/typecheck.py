@@ -17,6 +17,8 @@ class ShapeCheck:
     sdk: Sdk
     untyped: frozenset = frozenset()
     """Fields, as in `subscription.plan`, that may be sent although the SDK has no type for them."""
+    later_nulls: bool = False
+    """Whether a part of an object may have fields that were added since, if they are null."""
 
     def faults(self, body):
         """Unknown fields, missing or null required ones, wrong types and unknown enum values."""
@@ -27,7 +29,8 @@ class ShapeCheck:
     def _of_object(self, body, definition, where):
         typed = fields(definition)
         for name in body.keys() - typed.keys():
-            if f"{where}.{name}" not in self.untyped:
+            harmless = self.later_nulls and body[name] is None and "object" not in body
+            if not harmless and f"{where}.{name}" not in self.untyped:
                 yield f"{where}.{name} is unknown"
         if body.get("deleted"):
             return

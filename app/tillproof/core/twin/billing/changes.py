@@ -29,10 +29,7 @@ class Change:
 
 def apply_change(call: Call, held: Subscription, change: Change) -> None:
     check_plan(call, change.items, call.account.price_of(held).currency)
-    at = change.proration_date or call.now
-    if change.proration_date and not held.period_start <= at <= held.period_end:
-        message = "proration_date must be within the subscription's current period."
-        raise Refusal(message, param="proration_date")
+    at = prorated_from(call, held, change.proration_date)
     if held.paused_at:
         raise Gap("changing a paused subscription")
     trial_end = _trial_after(call, held, change)
@@ -51,6 +48,13 @@ def apply_change(call: Call, held: Subscription, change: Change) -> None:
         restart_cycle(call, held)
     elif change.proration_behavior == "always_invoice":
         invoice_now(call, held)
+
+
+def prorated_from(call: Call, held: Subscription, proration_date: int | None) -> int:
+    if proration_date and not held.period_start <= proration_date <= held.period_end:
+        message = "proration_date must be within the subscription's current period."
+        raise Refusal(message, param="proration_date")
+    return proration_date or call.now
 
 
 def _trial_after(call: Call, held: Subscription, change: Change) -> int | None:

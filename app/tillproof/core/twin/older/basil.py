@@ -96,6 +96,7 @@ CHANGE = Change(
         "POST /v1/credit_notes": "refund",
         "POST /v1/customers": _VOUCHERS,
         "POST /v1/customers/*": _VOUCHERS,
+        "POST /v1/subscription_schedules/*": "phases.coupon",
         "POST /v1/subscriptions": _VOUCHERS,
         "POST /v1/subscriptions/*": _VOUCHERS,
     },

@@ -141,17 +141,23 @@ SHAPES: Mapping[str, Before] = {
         lacked="parent pricing quantity_decimal subtotal taxes",
     ),
     "payment_intent": Before(
-        had=_payment, links=_OF_INVOICE, lacked="customer_account excluded_payment_method_types"
+        had=_payment,
+        links=_OF_INVOICE,
+        lacked="customer_account excluded_payment_method_types managed_payments payment_record",
     ),
     "subscription": Before(
         had=_subscription,
         links={"discount": kinds.DISCOUNT, "plan": kinds.PLAN},
-        lacked="billing_mode billing_schedules customer_account",
+        lacked="billing_mode billing_schedules customer_account managed_payments",
     ),
-    "subscription_item": Before(lacked="current_period_end current_period_start"),
+    "subscription_item": Before(lacked="current_period_end current_period_start current_trial"),
     "subscription_schedule": Before(lacked="billing_mode customer_account pause_schedules"),
     "billing_portal.session": Before(lacked="after_expiration customer_account"),
-    "checkout.session": Before(nulls="shipping_details", lacked="customer_account"),
+    "checkout.session": Before(
+        nulls="shipping_details",
+        lacked="""customer_account integration_identifier managed_payments origin_context
+            permissions wallet_options""",
+    ),
     "customer": Before(lacked="customer_account"),
     "customer_balance_transaction": Before(lacked="checkout_session customer_account"),
     "discount": Before(lacked="customer_account"),
@@ -159,5 +165,7 @@ SHAPES: Mapping[str, Before] = {
     "item": Before(lacked="adjustable_quantity metadata"),
     "payment_method": Before(lacked="customer_account"),
     "plan": Before(nulls="aggregate_usage"),
+    "product": Before(lacked="tax_details"),
+    "refund": Before(lacked="application"),
     "promotion_code": Before(lacked="customer_account"),
 }

@@ -29,9 +29,14 @@ class Translation:
         self.problem = self.problem or refusal
 
     def refuse_unknown(self, names: str) -> None:
+        """`phases.coupon` stands for the `coupon` of any phase."""
         for name in names.split():
-            if name in self.params:
+            outer, _, inner = name.partition(".")
+            if name in self.params and not inner:
                 self.refuse(unknown_param(name))
+            for index, item in objects_in(self.params.get(outer)):
+                if inner and inner in item:
+                    self.refuse(unknown_param(f"{outer}[{index}][{inner}]"))
 
     def in_old_words(self, refusal: Refusal) -> Refusal:
         while refusal.param and (old := self.old_names.pop(refusal.param, None)):

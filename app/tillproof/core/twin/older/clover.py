@@ -49,5 +49,8 @@ CHANGE = Change(
         "POST /v1/promotion_codes": _promotion_code,
         "POST /v1/subscription_schedules/*": _schedule,
     },
-    dropped={"POST /v1/promotion_codes": "coupon"},
+    dropped={
+        "POST /v1/promotion_codes": "coupon",
+        "POST /v1/subscription_schedules/*": "phases.iterations",
+    },
 )

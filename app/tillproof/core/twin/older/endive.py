@@ -38,7 +38,10 @@ def _method_types(call: Translation) -> None:
 
 CHANGE = Change(
     version="2026-09-30.endive",
-    shapes=dict.fromkeys(("invoice", "subscription"), Before(lacked="status_details")),
+    shapes={
+        **dict.fromkeys(("invoice", "subscription"), Before(lacked="status_details")),
+        **dict.fromkeys(("checkout.session", "payment_intent"), Before(lacked=_NEW_TYPES)),
+    },
     upgrades={
         f"POST {PREVIEW_PATH}": _preview,
         "POST /v1/checkout/sessions": _method_types,

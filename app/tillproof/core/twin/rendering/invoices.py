@@ -11,6 +11,7 @@ from tillproof.core.twin.rendering.view import (
     Json,
     View,
     address,
+    nulls,
     shape,
     shipping,
 )
@@ -31,7 +32,7 @@ def invoice(view: View, record: Invoice) -> Json:
         "attempt_count": 1 if record.payment else 0,
         "attempted": record.status is InvoiceStatus.PAID,
         "auto_advance": record.auto_advance,
-        "automatic_tax": {"enabled": False, "liability": None, "status": None},
+        "automatic_tax": {"enabled": False, **nulls("disabled_reason liability provider status")},
         "collection_method": record.collection_method,
         "created": record.created,
         "currency": record.currency,
@@ -53,9 +54,7 @@ def invoice(view: View, record: Invoice) -> Json:
         "livemode": False,
         "metadata": record.metadata,
         "number": record.number,
-        "payment_settings": dict.fromkeys(
-            ("default_mandate", "payment_method_options", "payment_method_types")
-        ),
+        "payment_settings": nulls("default_mandate payment_method_options payment_method_types"),
         # Stripe's invoice period looks back; the period that is paid for stands on the line.
         "period_end": record.created,
         "period_start": record.created,
@@ -250,7 +249,12 @@ def credit_note(view: View, record: CreditNote) -> Json:
         "pretax_credit_amounts": [],
         "reason": record.reason,
         "refunds": [
-            {"amount_refunded": share, "refund": refund_id, "type": "refund"}
+            {
+                "amount_refunded": share,
+                "payment_record_refund": None,
+                "refund": refund_id,
+                "type": "refund",
+            }
             for refund_id, share in record.refunds.items()
         ],
         "status": "void" if record.voided_at else "issued",

@@ -20,11 +20,25 @@ from tillproof.core.twin.rendering.view import (
     Json,
     View,
     address,
+    nulls,
     shape,
     shipping,
 )
 
 _RESPONSE_SECONDS = 21 * 86_400
+_PROFILE_NULLS = """mcc minority_owned_business_designation
+    specified_commercial_transactions_act_url support_address support_email
+    support_phone support_url url"""
+_CHARGED_CARD_NULLS = """amount_authorized authorization_code electronic_commerce_indicator installments
+    mandate network_transaction_id three_d_secure transaction_link_id"""
+_EVIDENCE_NULLS = """access_activity_log appeal billing_address cancellation_policy
+    cancellation_policy_disclosure cancellation_rebuttal customer_communication
+    customer_email_address customer_name customer_purchase_ip customer_signature
+    duplicate_charge_documentation duplicate_charge_explanation duplicate_charge_id
+    product_description receipt refund_policy refund_policy_disclosure
+    refund_refusal_explanation service_date service_documentation shipping_address
+    shipping_carrier shipping_date shipping_documentation shipping_tracking_number
+    uncategorized_file uncategorized_text"""
 _WHY = {
     RefundStatus.PENDING: {"pending_reason": "processing"},
     RefundStatus.FAILED: {"failure_reason": "expired_or_canceled_card"},
@@ -34,7 +48,7 @@ _WHY = {
 @shape("email")
 def account(view: View, _: Record) -> Json:
     return {
-        "business_profile": {"name": ACCOUNT_NAME, "support_email": None, "url": None},
+        "business_profile": {"name": ACCOUNT_NAME, **nulls(_PROFILE_NULLS)},
         "business_type": "company",
         "capabilities": {"card_payments": "active"},
         "charges_enabled": True,
@@ -113,7 +127,7 @@ def _card_details(held: Card, owner: Customer) -> Json:
         "fingerprint": token(held.id, 16),
         "funding": "credit",
         "last4": last4,
-        "wallet": None,
+        **nulls("checks regulated_status wallet"),
     }
 
 
@@ -124,7 +138,11 @@ def card(view: View, record: Card) -> Json:
     return {
         "allow_redisplay": "unspecified",
         "billing_details": _billing_details(owner),
-        "card": {**details, "display_brand": details["brand"]},
+        "card": {
+            **details,
+            "display_brand": details["brand"],
+            **nulls("generated_from networks three_d_secure_usage"),
+        },
         "created": record.created,
         "customer": record.customer,
         "livemode": False,
@@ -133,10 +151,11 @@ def card(view: View, record: Card) -> Json:
     }
 
 
-@shape("""application application_fee_amount automatic_payment_methods canceled_at
-    cancellation_reason customer_account excluded_payment_method_types last_payment_error
-    next_action on_behalf_of payment_method_configuration_details payment_method_options processing
-    receipt_email review setup_future_usage shipping source statement_descriptor
+@shape("""allowed_payment_method_types application application_fee_amount
+    automatic_payment_methods canceled_at cancellation_reason customer_account
+    excluded_payment_method_types last_payment_error managed_payments next_action
+    on_behalf_of payment_method_configuration_details payment_method_options payment_record
+    processing receipt_email review setup_future_usage shipping source statement_descriptor
     statement_descriptor_suffix transfer_data transfer_group""")
 def payment_intent(_: View, record: Payment) -> Json:
     return {
@@ -186,7 +205,7 @@ def charge(view: View, record: Payment) -> Json:
         "metadata": notes.metadata,
         "outcome": {
             "network_status": "approved_by_network",
-            "reason": None,
+            **nulls("advice_code network_advice_code network_decline_code reason"),
             "risk_level": "normal",
             "seller_message": "Payment complete.",
             "type": "authorized",
@@ -195,7 +214,7 @@ def charge(view: View, record: Payment) -> Json:
         "payment_intent": record.id,
         "payment_method": record.card,
         "payment_method_details": {
-            "card": {**details, "network": details["brand"]},
+            "card": {**details, "network": details["brand"], **nulls(_CHARGED_CARD_NULLS)},
             "type": "card",
         },
         "refunded": refunded_minor == record.amount_minor,
@@ -203,7 +222,7 @@ def charge(view: View, record: Payment) -> Json:
     }
 
 
-@shape("customer_account receipt_number source_transfer_reversal transfer_reversal")
+@shape("application customer_account receipt_number source_transfer_reversal transfer_reversal")
 def refund(view: View, record: Refund) -> Json:
     payment = by_id(view.account.payments, record.payment)
     return {
@@ -233,7 +252,7 @@ def dispute(view: View, record: Dispute) -> Json:
         "created": record.created,
         "currency": payment.currency,
         "enhanced_eligibility_types": [],
-        "evidence": {"enhanced_evidence": {}},
+        "evidence": {"enhanced_evidence": {}, **nulls(_EVIDENCE_NULLS)},
         "evidence_details": {
             "due_by": record.created + _RESPONSE_SECONDS,
             "enhanced_eligibility": {},

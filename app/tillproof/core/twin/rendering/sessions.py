@@ -4,28 +4,32 @@ from tillproof.core.twin import kinds
 from tillproof.core.twin.account import by_id
 from tillproof.core.twin.ids import derive_id
 from tillproof.core.twin.records import Checkout, PortalSession, Purchase
-from tillproof.core.twin.rendering.view import Json, View, address, shape
+from tillproof.core.twin.rendering.view import Json, View, address, nulls, shape
 
 
-@shape("""after_expiration allow_promotion_codes billing_address_collection client_secret consent
-    consent_collection customer_account customer_creation invoice invoice_creation locale
-    payment_link recovered_from setup_intent shipping_address_collection shipping_cost submit_type
-    subscription""")
+@shape("""adaptive_pricing after_expiration allow_promotion_codes allowed_payment_method_types
+    billing_address_collection client_secret collected_information consent
+    consent_collection currency_conversion customer_account customer_creation
+    integration_identifier invoice invoice_creation locale managed_payments origin_context
+    payment_link payment_method_collection payment_method_configuration_details
+    payment_method_options permissions recovered_from saved_payment_method_options
+    setup_intent shipping_address_collection shipping_cost submit_type subscription
+    wallet_options""")
 def checkout(view: View, record: Checkout) -> Json:
     account = view.account
     total = sum(map(account.cost_minor, record.lines))
     payer = kinds.CUSTOMER.find(account, record.customer)
     link = f"https://checkout.stripe.invalid/c/pay/{record.id}"
     return {
-        **dict.fromkeys(("cancel_url", "client_reference_id", "customer_email", "success_url")),
+        **nulls("cancel_url client_reference_id customer_email success_url"),
         **record.given,
         "amount_subtotal": total,
         "amount_total": total,
-        "automatic_tax": {"enabled": False, "liability": None, "status": None},
+        "automatic_tax": {"enabled": False, **nulls("liability provider status")},
         "created": record.created,
         "currency": by_id(account.prices, record.lines[0].price).currency,
         "custom_fields": [],
-        "custom_text": {},
+        "custom_text": nulls("after_submit shipping_address submit terms_of_service_acceptance"),
         "customer": record.customer,
         "customer_details": payer
         and {
@@ -33,6 +37,7 @@ def checkout(view: View, record: Checkout) -> Json:
             "email": payer.email,
             "name": payer.name,
             "phone": payer.phone,
+            **nulls("business_name individual_name tax_exempt tax_ids"),
         },
         "discounts": [],
         "expires_at": record.created + 86_400,

@@ -8,10 +8,10 @@ from tillproof.core.twin.account import by_id
 from tillproof.core.twin.listing import newest_first
 from tillproof.core.twin.plan_records import Item, Price, Product, Subscription
 from tillproof.core.twin.records import Coupon, Discount, PromotionCode
-from tillproof.core.twin.rendering.view import Json, View, shape
+from tillproof.core.twin.rendering.view import Json, View, invoice_settings, shape
 
 
-@shape("package_dimensions shippable statement_descriptor tax_code unit_label url")
+@shape("package_dimensions shippable statement_descriptor tax_code tax_details unit_label url")
 def product(view: View, record: Product) -> Json:
     prices = (it.id for it in view.account.prices if it.product == record.id and it.seeded)
     return {
@@ -75,7 +75,7 @@ def plan(view: View, record: Price) -> Json:
     }
 
 
-@shape("billing_thresholds")
+@shape("billing_thresholds current_trial")
 def subscription_item(view: View, record: Item) -> Json:
     sold = by_id(view.account.prices, record.price)
     held = by_id(view.account.subscriptions, record.subscription)
@@ -94,9 +94,9 @@ def subscription_item(view: View, record: Item) -> Json:
 
 
 @shape("""application application_fee_percent billing_cycle_anchor_config billing_thresholds
-    customer_account default_source next_pending_invoice_item_invoice on_behalf_of
-    payment_settings pending_invoice_item_interval pending_setup_intent pending_update
-    transfer_data trial_settings""")
+    customer_account default_source managed_payments next_pending_invoice_item_invoice
+    on_behalf_of payment_settings pending_invoice_item_interval pending_setup_intent
+    pending_update transfer_data trial_settings""")
 def subscription(view: View, record: Subscription) -> Json:
     account = view.account
     invoices = newest_first(i for i in account.invoices if i.subscription == record.id)
@@ -124,7 +124,7 @@ def subscription(view: View, record: Subscription) -> Json:
         "description": record.description,
         "discounts": [d.id for d in account.discounts if d.subscription == record.id],
         "ended_at": record.ended_at,
-        "invoice_settings": {"account_tax_ids": None, "issuer": {"type": "self"}},
+        "invoice_settings": invoice_settings(),
         "items": view.nested_list(
             kinds.SUBSCRIPTION_ITEM,
             record.items,

@@ -4,7 +4,7 @@ from tillproof.core.twin.account import by_id
 from tillproof.core.twin.packing import unpack
 from tillproof.core.twin.plan_records import Phase, Schedule
 from tillproof.core.twin.records import Clock, Event
-from tillproof.core.twin.rendering.view import Json, View, shape
+from tillproof.core.twin.rendering.view import Json, View, invoice_settings, nulls, shape
 from tillproof.core.twin.versions import CURRENT_VERSION
 
 _CLOCK_LIFE_SECONDS = 30 * 86_400
@@ -29,7 +29,9 @@ def schedule(view: View, record: Schedule) -> Json:
             "billing_cycle_anchor": "automatic",
             "collection_method": held.collection_method,
             "default_payment_method": held.card,
-            "invoice_settings": {"days_until_due": held.days_until_due, "issuer": {"type": "self"}},
+            "invoice_settings": {"days_until_due": held.days_until_due, **invoice_settings()},
+            **nulls("application_fee_percent billing_thresholds description on_behalf_of"),
+            "transfer_data": None,
         },
         "end_behavior": record.end_behavior,
         "livemode": False,
@@ -46,7 +48,7 @@ def schedule(view: View, record: Schedule) -> Json:
 
 def _phase(phase: Phase, currency: str) -> Json:
     return {
-        **dict.fromkeys(_PHASE_NULLS.split()),
+        **nulls(_PHASE_NULLS),
         "add_invoice_items": [],
         "billing_cycle_anchor": phase.billing_cycle_anchor,
         "currency": currency,
@@ -55,7 +57,14 @@ def _phase(phase: Phase, currency: str) -> Json:
         "discounts": [],
         "end_date": phase.end,
         "items": [
-            {**it.model_dump(), "discounts": [], "metadata": {}, "plan": it.price, "tax_rates": []}
+            {
+                **it.model_dump(),
+                "billing_thresholds": None,
+                "discounts": [],
+                "metadata": {},
+                "plan": it.price,
+                "tax_rates": [],
+            }
             for it in phase.items
         ],
         "metadata": phase.metadata,

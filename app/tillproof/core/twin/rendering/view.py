@@ -58,6 +58,15 @@ class View:
         }
 
 
+def nulls(names: str) -> Json:
+    """Fields of a nested object that Stripe sends and that nothing in a sandbox can set."""
+    return dict.fromkeys(names.split())
+
+
+def invoice_settings() -> Json:
+    return {"issuer": {"type": "self"}, **nulls("account_tax_ids custom_fields description footer")}
+
+
 def address(parts: Mapping[str, str] | None) -> Json | None:
     return None if parts is None else {name: parts.get(name) for name in _ADDRESS_PARTS}
 

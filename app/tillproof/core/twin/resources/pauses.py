@@ -2,6 +2,7 @@
 
 from tillproof.core.twin import kinds
 from tillproof.core.twin import params as p
+from tillproof.core.twin.billing.changes import prorated_from
 from tillproof.core.twin.billing.cycles import restart_cycle
 from tillproof.core.twin.billing.invoicing import invoice_now
 from tillproof.core.twin.billing.prorating import charge_remaining, credit_unused
@@ -41,9 +42,10 @@ def _resume(call: Call) -> Subscription:
     if held.billed_until <= call.now:
         raise Gap("resuming on the old anchor in a later period", param="billing_cycle_anchor")
     if params.get("proration_behavior") != "none":
+        at = prorated_from(call, held, params.get("proration_date"))
         for item in held.items:
             if not item.billed_minor:
-                charge_remaining(call, held, item, params.get("proration_date", call.now))
+                charge_remaining(call, held, item, at)
     if params.get("proration_behavior") == "always_invoice":
         invoice_now(call, held)
     return held
