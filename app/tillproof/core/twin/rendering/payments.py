@@ -29,8 +29,8 @@ _RESPONSE_SECONDS = 21 * 86_400
 _PROFILE_NULLS = """mcc minority_owned_business_designation
     specified_commercial_transactions_act_url support_address support_email
     support_phone support_url url"""
-_CHARGED_CARD_NULLS = """amount_authorized authorization_code electronic_commerce_indicator installments
-    mandate network_transaction_id three_d_secure transaction_link_id"""
+_CHARGED_CARD_NULLS = """amount_authorized authorization_code electronic_commerce_indicator
+    installments mandate network_transaction_id three_d_secure transaction_link_id"""
 _EVIDENCE_NULLS = """access_activity_log appeal billing_address cancellation_policy
     cancellation_policy_disclosure cancellation_rebuttal customer_communication
     customer_email_address customer_name customer_purchase_ip customer_signature
