@@ -65,6 +65,7 @@ def service(tmp_path_factory, mailbox):
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stop:
         patch.setenv("TILLPROOF_SETTLE_LIMIT_SECONDS", "6")
         patch.setenv("TILLPROOF_SMTP_URL", mailbox.url)
+        patch.setenv("TILLPROOF_LOG_ERROR_MESSAGES", "true")
         # Every test comes from the one address.
         patch.setenv("TILLPROOF_SIGN_IN_TRIES_PER_HOUR", "100000")
         stack = stop.enter_context(forked_stack(data_dir, port=free_port()))

@@ -10,6 +10,7 @@ from tillproof.findings import models as findings
 from tillproof.inference import models as inference
 from tillproof.infra import mail
 from tillproof.infra.tables import Base
+from tillproof.monitoring import models as monitoring
 from tillproof.playground import models as playground
 from tillproof.relays import models as relays
 from tillproof.reports import models as reports
@@ -43,5 +44,6 @@ FEATURES = (
     findings,
     architect,
     admin,
+    monitoring,
 )
 metadata = Base.metadata

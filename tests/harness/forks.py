@@ -36,10 +36,10 @@ class Fork:
     def check(self):
         assert self._process.is_alive(), self.log.read_text()
 
-    def finish(self):
-        """Wait for it to succeed, and return its output."""
+    def finish(self, status=0):
+        """Wait for it to exit with `status`, and return its output."""
         self._process.join(_PATIENCE_SECONDS)
-        assert self._process.exitcode == 0, self.log.read_text()
+        assert self._process.exitcode == status, self.log.read_text()
         return self.log.read_text()
 
     def stop(self):

@@ -14,7 +14,7 @@ from tests.harness.answers import outcome
 from tests.harness.relays import NOWHERE, HandRelay
 from tests.harness.service import owner_connection
 from tillproof.infra import live_keys
-from tillproof.infra.logs import _WithoutLiveKeys
+from tillproof.infra.logs import Formatter
 
 TAIL = "51MadeUpForThisTest0nly9Xq7Zr2"
 KEY, RESTRICTED = (f"{kind}_live_{TAIL}" for kind in ("sk", "rk"))
@@ -158,4 +158,4 @@ def test_what_only_looks_like_one_stops_nothing(text):
 
 def test_a_library_cannot_log_one(caplog):
     logging.getLogger("library").error("Could not read", exc_info=ValueError(KEY))
-    assert TAIL not in _WithoutLiveKeys().format(caplog.records[0])
+    assert TAIL not in Formatter(error_messages=True).format(caplog.records[0])

@@ -5,10 +5,11 @@ import threading
 import warnings
 
 from celery import signals
-from celery.apps.worker import Worker
+from celery.apps import worker as celery_worker
 from celery.exceptions import SecurityWarning
 
 from tillproof.architect.jobs import Drafter
+from tillproof.infra import logs
 from tillproof.infra.queue import DRAFT_TASK, WORK_TASK, Process, celery, report_alive
 from tillproof.infra.settings import settings
 from tillproof.runs import dispatch, halts
@@ -27,7 +28,8 @@ _shutting_down = threading.Event()
 def work() -> None:
     """Carry out attempts until none can be claimed."""
     while not _shutting_down.is_set() and (lease := dispatch.claim()):
-        with _leases.keeping(lease):
+        ids = logs.about(organisation_id=lease.organisation_id, attempt_id=lease.attempt_id)
+        with ids, _leases.keeping(lease):
             try:
                 execute(lease)
             except LeaseLost:
@@ -37,6 +39,8 @@ def work() -> None:
             except Exception:
                 # Its lease now runs out, and it is recovered like any interrupted attempt.
                 log.exception("Attempt %s was interrupted", lease.attempt_id)
+            else:
+                log.info("Done with the attempt")
 
 
 @app.task(name=DRAFT_TASK)
@@ -79,8 +83,10 @@ def run() -> None:
     # Celery's advice against root names an option that we lack. Its refusal to take pickled
     # messages as root is an error, and stays.
     warnings.filterwarnings("ignore", category=SecurityWarning, module="celery")
+    # Celery announces its shutdown straight to the console, where only log records belong.
+    celery_worker.safe_say = lambda msg, f=None: log.info(msg)  # type: ignore[attr-defined]
     # Threads, since attempts mostly wait. They ignore Celery's time limits, so ours are in code.
-    Worker(
+    celery_worker.Worker(
         app=app,
         pool_cls="threads",
         concurrency=settings().worker_threads,

@@ -10,7 +10,7 @@ from tillproof.accounts import keys, viewers
 from tillproof.accounts.access import Caller
 from tillproof.accounts.models import Scope
 from tillproof.accounts.viewers import Viewer
-from tillproof.infra import rate_limits
+from tillproof.infra import logs, rate_limits
 from tillproof.infra.cookies import SESSION_COOKIE
 from tillproof.infra.database import shared_session
 from tillproof.infra.errors import ServiceError
@@ -103,6 +103,7 @@ async def _staff(viewer: SignedIn) -> Viewer:
 
 def _needing(scope: Scope, source: Any) -> Any:
     async def permitted(caller: Annotated[Caller, Depends(source)]) -> Caller:
+        logs.note(organisation_id=caller.organisation_id)
         return caller.require(scope)
 
     return Depends(permitted)

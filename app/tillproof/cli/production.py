@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from tillproof.cli import readiness
+from tillproof.cli import readiness, safety
 from tillproof.cli.loading import loading
 from tillproof.cli.local import require_free_port
 from tillproof.infra.logs import configure_logging
@@ -19,7 +19,7 @@ def run_web(*, host: str, port: int, start_after: Path | None) -> None:
     server = WebServer(host=host, port=port)
     _wait_for(start_after)
     # Not Redis too: without it the web still serves sandboxes, and /healthz says what is missing.
-    readiness.require_migrated_database()
+    _require_safe_and_migrated()
     server.run()
 
 
@@ -29,7 +29,7 @@ def run_worker(*, start_after: Path | None) -> None:
         from tillproof_workers.worker import run
 
     _wait_for(start_after)
-    readiness.require_migrated_database()
+    _require_safe_and_migrated()
     readiness.require_redis()
     run()
 
@@ -40,7 +40,7 @@ def run_scheduler(*, start_after: Path | None) -> None:
         from tillproof_workers.scheduler import run
 
     _wait_for(start_after)
-    readiness.require_migrated_database()
+    _require_safe_and_migrated()
     readiness.require_redis()
     run()
 
@@ -52,12 +52,18 @@ def run_migrate() -> None:
 
     # After the import, or Alembic lists its plugins.
     configure_logging()
+    safety.refuse_unsafe(settings(), login_powers=readiness.login_powers(migrating=True))
     migrate()
 
 
 def _configure() -> None:
     settings()
     configure_logging()
+
+
+def _require_safe_and_migrated() -> None:
+    safety.refuse_unsafe(settings(), login_powers=readiness.login_powers())
+    readiness.require_migrated_database()
 
 
 def _wait_for(path: Path | None) -> None:

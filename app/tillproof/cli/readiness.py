@@ -15,6 +15,20 @@ _COLUMNS = """
     SELECT relname, attname FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
     WHERE relkind IN ('r', 'p') AND pg_table_is_visible(pg_class.oid)
 """
+# A login can become any role that it is a member of.
+_POWERS = """
+    SELECT bool_or(rolsuper), bool_or(rolbypassrls), bool_or(rolcreaterole OR rolreplication),
+        bool_or(rolname = %(owner)s OR oid IN (
+            SELECT relowner FROM pg_class WHERE relrowsecurity AND pg_table_is_visible(oid)
+        ))
+    FROM pg_roles WHERE pg_has_role(session_user, oid, 'MEMBER')
+"""
+_POWER_NAMES = (
+    "is a superuser",
+    "bypasses row security",
+    "may manage roles or replicate",
+    "is the tables' owner",
+)
 
 
 def require_database() -> None:
@@ -22,6 +36,23 @@ def require_database() -> None:
     _connect("DATABASE_URL", settings().database_url.get_secret_value()).close()
     if url := settings().migration_database_url:
         _connect("MIGRATION_DATABASE_URL", url.get_secret_value()).close()
+
+
+def login_powers(*, migrating: bool = False) -> list[str]:
+    """How the application's login could get past row-level security, as "is a superuser".
+
+    When `migrating`, the login that is about to make the tables counts as their owner already.
+    """
+    url, owner = settings().database_url, None
+    if migrating:
+        owner_url = settings().migration_database_url or url
+        with _connect("MIGRATION_DATABASE_URL", owner_url.get_secret_value()) as connection:
+            owner = connection.info.user
+    with _connect("DATABASE_URL", url.get_secret_value()) as connection:
+        (held,) = connection.execute(_POWERS, {"owner": owner})
+    powers = [name for name, has in zip(_POWER_NAMES, held, strict=True) if has]
+    # A superuser is a member of every role.
+    return powers[:1] if held[0] else powers
 
 
 def require_migrated_database() -> None:

@@ -23,7 +23,7 @@ from tillproof.cli.local import (
     start_postgres,
     start_redis,
 )
-from tillproof.infra.settings import PREFIX, settings
+from tillproof.infra.settings import PREFIX, Risk, settings
 
 DEFAULT_PORT = 8000
 # Agents on this machine or its private network may be called; link-local addresses may not.
@@ -70,6 +70,9 @@ class Stack:
             "PUBLIC_URL": self.url,
             "ALLOWED_NETWORKS": _LOCAL_NETWORKS,
             "MAIL_FILE": str(self.mail_file),
+            "LOG_FORMAT": "text",
+            # These processes listen on loopback alone.
+            "ACCEPT_RISKS": ",".join(Risk),
             "ENCRYPTION_KEY": self.data_dir.secret("encryption-key"),
         }
         if f"{PREFIX}DATABASE_URL" not in given:

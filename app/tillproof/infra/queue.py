@@ -1,6 +1,8 @@
 """Redis, which only wakes workers and shows who is alive. What is owed is in Postgres."""
 
 import logging
+import os
+import socket
 from enum import StrEnum
 from functools import cache
 from typing import cast
@@ -47,7 +49,7 @@ def celery() -> Celery:
 
 
 @cache
-def _redis() -> Redis:
+def redis_client() -> Redis:
     return Redis.from_url(
         settings().redis_url.get_secret_value(),
         socket_connect_timeout=_TIMEOUT_SECONDS,
@@ -60,7 +62,7 @@ def wake_workers(count: int) -> None:
     if count <= 0:
         return
     try:
-        for _ in range(count - _redis().llen(_QUEUE)):
+        for _ in range(count - redis_client().llen(_QUEUE)):
             celery().send_task(WORK_TASK, ignore_result=True)
     except (RedisError, OperationalError) as error:
         log.warning("Could not wake workers: %s", error)
@@ -74,16 +76,29 @@ def wake_for_drafts() -> None:
 
 
 def report_alive(process: Process) -> None:
+    """Say so for its kind and for this very process, whose health check reads the file."""
+    key = f"tillproof:alive:{process}"
     try:
-        _redis().set(f"tillproof:alive:{process}", 1, ex=_ALIVE_SECONDS)
+        for name in (f"{key}:{socket.gethostname()}:{os.getpid()}", key):
+            redis_client().set(name, 1, ex=_ALIVE_SECONDS)
     except RedisError as error:
         log.warning("Could not reach Redis: %s", error)
+    else:
+        if path := settings().heartbeat_file:
+            path.touch()
+
+
+def count_alive(process: Process) -> int:
+    """Raises RedisError."""
+    return len(set(redis_client().scan_iter(f"tillproof:alive:{process}:*", count=1000)))
 
 
 def missing_processes() -> list[str]:
     """What a run needs from this side and does not have."""
     try:
-        seen = cast(list[object], _redis().mget([f"tillproof:alive:{name}" for name in Process]))
+        seen = cast(
+            list[object], redis_client().mget([f"tillproof:alive:{name}" for name in Process])
+        )
     except RedisError:
         return ["redis"]
     return [name for name, alive in zip(Process, seen, strict=True) if not alive]

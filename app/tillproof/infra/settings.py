@@ -2,10 +2,11 @@
 
 import base64
 from contextlib import suppress
+from enum import StrEnum
 from functools import cache
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -25,6 +26,19 @@ _SET_TOGETHER = (
 )
 
 
+class Risk(StrEnum):
+    """What production refuses to run with, unless it is named in `accept_risks`."""
+
+    DATABASE_ROLE = "database-role"
+    WEAK_KEY = "weak-key"
+    PLAIN_HTTP = "plain-http"
+    OPEN_NETWORKS = "open-networks"
+    ANY_PROXY = "any-proxy"
+    SIGN_UP_WITHOUT_MAIL = "sign-up-without-mail"
+    STRANGERS_INSIDE = "strangers-inside"
+    MAIL_IN_LOGS = "mail-in-logs"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
@@ -38,6 +52,13 @@ class Settings(BaseSettings):
     worker_threads: int = Field(default=100, ge=1, le=1000)
     lease_seconds: float = Field(default=15, ge=2, le=600)
     settle_limit_seconds: float = Field(default=60, ge=1, le=600)
+
+    accept_risks: Annotated[tuple[Risk, ...], NoDecode] = ()
+    log_format: Literal["json", "text"] = "json"
+    log_level: Literal["info", "warning", "error"] = "info"
+    log_error_messages: bool = False
+    metrics_token: SecretStr | None = Field(default=None, min_length=24)
+    heartbeat_file: Path | None = None
 
     trusted_proxies: Networks = ()
     api_requests_per_minute: int = Field(default=3000, ge=1)
@@ -73,7 +94,7 @@ class Settings(BaseSettings):
     def _without_slash(cls, url: str | None) -> str | None:
         return url and url.removesuffix("/")
 
-    @field_validator("allowed_networks", "trusted_proxies", mode="before")
+    @field_validator("allowed_networks", "trusted_proxies", "accept_risks", mode="before")
     @classmethod
     def _split_commas(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value

@@ -2,10 +2,8 @@
 
 from functools import partial
 
-from fastapi import Depends, FastAPI, Request
-from fastapi.responses import JSONResponse
+from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import text
 
 from tillproof.accounts import pages as accounts_pages
 from tillproof.accounts.auth import identify
@@ -29,8 +27,7 @@ from tillproof.imports import pages as imports_pages
 from tillproof.inference import api as inference_api
 from tillproof.inference import pages as inference_pages
 from tillproof.infra import assets, csrf
-from tillproof.infra.database import shared_session
-from tillproof.infra.queue import missing_processes
+from tillproof.monitoring import api as monitoring_api
 from tillproof.onboarding import pages as onboarding_pages
 from tillproof.playground import api as playground_api
 from tillproof.playground import pages as playground_pages
@@ -135,14 +132,5 @@ def create_api(presence: Presence) -> FastAPI:
     guards = [Depends(identify), Depends(csrf.require_token)]
     for feature in _PAGES:
         app.include_router(feature.router, include_in_schema=False, dependencies=guards)
-    app.add_api_route("/healthz", _health, include_in_schema=False)
+    app.include_router(monitoring_api.router)
     return app
-
-
-def _health(request: Request) -> JSONResponse:
-    """200 once runs can execute; otherwise 503, with what is missing."""
-    with shared_session() as session:
-        session.execute(text("SELECT FROM plans"))
-    missing = missing_processes() + ([] if request.app.state.presence.present else ["sandboxes"])
-    body = {"status": "waiting", "missing": missing} if missing else {"status": "ok"}
-    return JSONResponse(body, status_code=503 if missing else 200)

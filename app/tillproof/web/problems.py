@@ -17,8 +17,10 @@ from starlette.requests import ClientDisconnect
 
 from tillproof.accounts.auth import NoOrganisation, NotSignedIn, identify, sign_in_path
 from tillproof.core.documents import Mistake, mistake_from
+from tillproof.infra import logs
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.pages import redirect, render
+from tillproof.monitoring import api as monitoring_api
 
 MEDIA_TYPE = "application/problem+json"
 _MAX_MISTAKES = 20
@@ -85,7 +87,8 @@ def _handle(request: Request, error: Exception) -> Response:
             log.warning("The database is not available: %s", error)
             detail = "The database is not available. Try again in a moment."
             return _problem(request, 503, "unavailable", detail, {"Retry-After": "2"})
-    return _problem(request, 500, "internal_error", "Tillproof failed, and has logged why.")
+    detail = f"Tillproof failed, and has logged why under request {logs.request_id()}."
+    return _problem(request, 500, "internal_error", detail)
 
 
 def _mistake(found: Mapping[str, Any]) -> Mistake:
@@ -120,7 +123,7 @@ def _problem(
     mistakes: Sequence[Mistake] = (),
 ) -> Response:
     title = HTTPStatus(status).phrase
-    if not request.url.path.startswith(("/api/v1", "/healthz")):
+    if not request.url.path.startswith(("/api/v1", *monitoring_api.PATHS)):
         if status < 500:
             # An address that matches no page has not been through this yet.
             identify(request)

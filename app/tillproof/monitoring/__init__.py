@@ -1,0 +1,1 @@
+"""What an operator watches: Prometheus metrics of the whole service, from any web process."""
