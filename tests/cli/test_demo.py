@@ -44,7 +44,7 @@ def files_in(folder):
 def test_installed_wheel_runs_the_demo_even_after_an_interrupted_one(
     tillproof, installed, tmp_path
 ):
-    for name in ("migrations", "static", "templates"):
+    for name in ("docs", "migrations", "static", "templates"):
         assert files_in(installed / "tillproof" / "_assets" / name) == files_in(ROOT / name)
     programs = tmp_path / "venv" / "bin"
     assert str(ROOT / "app") not in run(programs / "python", "-c", "import sys; print(sys.path)")

@@ -17,7 +17,13 @@ from tillproof.sandboxes.presence import Presence
 from tillproof.web.app import create_api
 
 SCOPES = ("read", "run", "configure", "administer")
-NOBODYS = {"slug": OWED, "name": "rulebook", "plan_slug": "free", "share_token": "unknown"}
+NOBODYS = {
+    "page": "agents",
+    "slug": OWED,
+    "name": "rulebook",
+    "plan_slug": "free",
+    "share_token": "unknown",
+}
 TABLES = [
     tomllib.loads(path.read_text())
     for path in sorted(Path(__file__).with_name("access").glob("*.toml"))

@@ -52,7 +52,7 @@ from tillproof.suites import pages as suites_pages
 from tillproof.teams import api as teams_api
 from tillproof.teams import pages as teams_pages
 from tillproof.tools import pages as tools_pages
-from tillproof.web import reference
+from tillproof.web import manual, reference
 from tillproof.web.problems import Problem, install_handlers
 from tillproof.webhooks import api as webhooks_api
 from tillproof.webhooks import pages as webhooks_pages
@@ -105,6 +105,7 @@ _PAGES = (
     reports_pages,
     privacy_pages,
     admin_pages,
+    manual,
     reference,
 )
 
