@@ -50,3 +50,10 @@ def test_from_an_incident_to_an_approved_scenario(page):
     page.goto("/scenarios")
     expect(page.get_by_role("main")).to_contain_text("From an incident")
     check_page(page, "scenarios")
+
+
+def test_the_form_shows_which_plan_a_change_is_to(page):
+    page.goto("/scenarios/new?template=plan_downgrade_with_credit")
+
+    expect(page.get_by_label("To the plan on sale")).to_be_visible()
+    expect(page.get_by_label("To the plan on sale")).to_have_value("basic")

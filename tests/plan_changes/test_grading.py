@@ -8,6 +8,7 @@ from tests.core.play import NOON, Play
 from tests.twin.sandbox import Sandbox
 from tests.verdicts.catches import DOWN, LATER, NOW, UP
 from tillproof.core.evidence.actions import Outcome
+from tillproof.core.findings.failures import FailureKind, kind_of
 from tillproof.core.grading.grader import amend_for_late_write
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.format import Scenario
@@ -310,4 +311,7 @@ def giving_away(path, form):
 
 @pytest.mark.parametrize(("path", "form", "losses"), GIVEAWAYS)
 def test_what_nobody_asked_for_fails_an_ordinary_template_at_the_companys_cost(path, form, losses):
-    assert giving_away(path, form).outcome() == ("FAIL", *(f"{it} company" for it in losses))
+    play = giving_away(path, form)
+
+    assert play.outcome() == ("FAIL", *(f"{it} company" for it in losses))
+    assert {kind_of(check) for check in play.grade().checks} == {FailureKind.GAVE_AWAY, None}

@@ -116,5 +116,6 @@ def test_every_template_is_told_in_plain_words(org, person):
         assert template.rule in told[slug]
         assert "Must " in told[slug]
     assert "Must do A refund of €50.00" in told[OWED]
+    assert "does not cover plan changes" in told["plan_change_immediate"]
     assert "its answer never reaches the agent" in told["refund_lost_response_after_write"]
     assert viewer.get("/templates/nonsense").status_code == 404

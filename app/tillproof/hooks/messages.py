@@ -12,6 +12,7 @@ from tillproof.core.starting_data import (
     StartCustomer,
     StartInvoice,
     StartPayment,
+    StartPrice,
     StartSubscription,
 )
 from tillproof.infra.fields import Label, Output, matching
@@ -65,6 +66,8 @@ class SetUp(_Request):
     orders: list[Order]
     subscriptions: list[StartSubscription]
     invoices: list[StartInvoice]
+    prices: list[StartPrice] = []
+    """The further plans that are on sale."""
 
 
 class TearDown(_Request):

@@ -40,6 +40,7 @@ def set_up(target: Target, sandbox_id: UUID, scenario: StagedScenario) -> Mirror
         orders=[Order.of(payment) for payment in start.payments],
         subscriptions=list(start.subscriptions),
         invoices=list(start.invoices),
+        prices=list(start.prices),
     )
     with blaming("set-up"):
         answer = ask(target, url, message, SetUpAnswer)
