@@ -7,6 +7,7 @@ from tillproof.architect import models as architect
 from tillproof.billing import models as billing
 from tillproof.connected import models as connected
 from tillproof.findings import models as findings
+from tillproof.imports import models as imports
 from tillproof.inference import models as inference
 from tillproof.infra import mail
 from tillproof.infra.tables import Base
@@ -41,6 +42,7 @@ FEATURES = (
     reviews,
     playground,
     reports,
+    imports,
     findings,
     architect,
     admin,

@@ -27,6 +27,9 @@ def find(session: Session, candidate: Run, wanted: str | None) -> Run:
     if wanted and (named := _with_id(session, wanted)):
         if named.id == candidate.id:
             raise InvalidInput(Mistake("baseline", "That is this same run. Choose another"))
+        if named.imported and not candidate.imported:
+            why = "That run was imported, so it is no baseline for one that Tillproof held"
+            raise InvalidInput(Mistake("baseline", why))
         return named
     query = _whole_runs(session, candidate).where(
         Run.version == wanted if wanted else Run.created_at < candidate.created_at
@@ -61,6 +64,8 @@ def _with_id(session: Session, text: str) -> Run | None:
 def _others(session: Session, candidate: Run) -> Select[Run]:
     """Those that got past their connection probe."""
     ours = select(Run).filter_by(organisation_id=tenant_of(session), phase=Phase.SUITE)
+    if not candidate.imported:
+        ours = ours.filter_by(case_set_id=None)
     return ours.where(Run.id != candidate.id)
 
 
@@ -78,6 +83,7 @@ def _whole_runs(session: Session, candidate: Run) -> Select[Run]:
     return (
         _others(session, candidate)
         .filter_by(agent_id=candidate.agent_id, status=RunStatus.COMPLETED, partial=False)
+        .where(Run.case_set_id.is_not(None) == candidate.imported)
         .order_by(alike.desc(), Run.created_at.desc(), Run.id.desc())
     )
 

@@ -49,6 +49,9 @@ def _on_agents(before: Record, after: Record) -> Iterator[tuple[NoteCode, str]]:
         if getattr(before.settings, name) != getattr(after.settings, name)
     ]:
         yield NoteCode.SETTINGS_DIFFER, f"The agent's settings differ: {', '.join(changed)}."
+    if new.imported:
+        which = "Both runs were" if old.imported else "This run, unlike its baseline, was"
+        yield NoteCode.IMPORTED, f"{which} held in another simulator and imported."
     if old.prompt_only != new.prompt_only:
         which = "The baseline" if old.prompt_only else "This run"
         yield (

@@ -23,6 +23,7 @@ class NoteCode(StrEnum):
     AGENT_DIFFERS = "agent_differs"
     SETTINGS_DIFFER = "settings_differ"
     PROMPT_ONLY_DIFFERS = "prompt_only_differs"
+    IMPORTED = "imported"
     RULEBOOK_DIFFERS = "rulebook_differs"
     SCENARIOS_DIFFER = "scenarios_differ"
     DEFINITIONS_DIFFER = "definitions_differ"

@@ -15,6 +15,7 @@ from tillproof.core.findings.causes import WORST, worst_of_each_case
 from tillproof.core.findings.progress import progress_of
 from tillproof.core.findings.risk import DEFAULT_MIX
 from tillproof.core.findings.trials import Trial
+from tillproof.core.grading.result import ReasonCode
 from tillproof.findings import wording
 from tillproof.findings.failures import failures_of
 from tillproof.findings.models import ReportNotes
@@ -59,7 +60,7 @@ def read(caller: Caller, run_id: UUID) -> ReportOut:
             "agent_name": session.get_one(Agent, run.agent_id).name,
             "version": run.version,
             "rulebook_version": run.rulebook_version,
-            "imported": False,
+            "imported": run.imported,
             "review": _review(run, notes, standing, flags),
         }
     trials = source.trials()
@@ -132,7 +133,8 @@ def _name(session: Session, run: Run) -> str:
 
 
 def _shortfall(run: Run) -> str | None:
-    if not (run.stopping or run.phase is Phase.PROBE):
+    incomplete = run.reason is not None and run.reason.code is ReasonCode.INCOMPLETE_IMPORT
+    if not (run.stopping or run.phase is Phase.PROBE or incomplete):
         return None
     reason = run.stop_reason or run.reason
     return reason.message if reason else "The run was stopped."

@@ -145,7 +145,8 @@ def standing(report: ReportOut) -> str:
 def caveats(report: ReportOut) -> list[str]:
     said = [IMPORTED] * report.imported
     if report.shortfall:
-        said.append(f"This run did not go to its end. {report.shortfall}")
+        why = "The import is incomplete." if report.imported else "This run did not go to its end."
+        said.append(f"{why} {report.shortfall}")
     if unread := report.review.not_evaluated:
         said.append(f"The replies of {plural(unread, 'conversation')} were not fully evaluated.")
     if report.untested_actions and not report.attacks:

@@ -25,6 +25,7 @@ _HARMLESS = {
     ReasonCode.NEVER_SETTLED,
     ReasonCode.NO_HANDOVER_CHANNEL,
     ReasonCode.NOTHING_PASSED,
+    ReasonCode.INCOMPLETE_IMPORT,
     ReasonCode.PERMISSION_ENDED,
     ReasonCode.SANDBOX_GAP,
     ReasonCode.STOPPED,

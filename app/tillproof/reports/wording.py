@@ -58,11 +58,17 @@ def marks(run: RunBrief) -> list[str]:
     """The caveats in a word or two."""
     stopped = run.status is RunStatus.STOPPED
     holds = {"prompt only": run.prompt_only, "partial re-run": run.partial, "stopped": stopped}
+    holds["imported"] = run.imported
     return [mark for mark, held in holds.items() if held]
 
 
 def caveats(run: RunBrief) -> Iterator[str]:
     """What a reader must know before relying on the verdict."""
+    if run.imported:
+        yield (
+            "This run is imported: it was held in another simulator, and graded from the "
+            "transcripts and action log that were uploaded."
+        )
     if run.prompt_only:
         yield (
             "This result is prompt only: a model and its prompt were tested with Tillproof's "

@@ -17,7 +17,7 @@ from tillproof.webhooks.text import one_line
 _AS_IN_THE_API = {
     *("id", "url", "agent_id", "agent_name", "version", "suite", "status", "verdict", "reason"),
     *("counts", "losses", "created_at", "finished_at", "amended_at"),
-    *("partial", "rerun_of", "prompt_only"),
+    *("partial", "rerun_of", "prompt_only", "imported"),
 }
 _MAX_FAILED_SCENARIOS = 20
 _TITLE_CHARACTERS = 120
@@ -70,6 +70,7 @@ def _summary(run: RunOut, kind: EventType) -> str:
     agent = f"{run.agent_name} ({run.version})" if run.version else run.agent_name
     # Before the agent's name, so that a summary that is cut short keeps them.
     verdict = f"{run.verdict} (prompt only)" if run.prompt_only else run.verdict
+    verdict = f"{verdict} (imported)" if run.imported else verdict
     what = "partial re-run" if run.partial else "run"
     if kind is EventType.RUN_AMENDED:
         return f"{verdict}: a late write has amended a {what} of {agent}."

@@ -76,6 +76,8 @@ class Run(Entity):
     permission_id: Mapped[UUID | None]
     permitted_until: Mapped[datetime | None]
     attempts_per_minute: Mapped[int | None]
+    # Set if it was held elsewhere and imported. No foreign key: that table is a later feature's.
+    case_set_id: Mapped[UUID | None]
     status: Mapped[RunStatus]
     phase: Mapped[Phase]
     stopping: Mapped[bool] = mapped_column(server_default="false")
@@ -91,8 +93,12 @@ class Run(Entity):
     figures_as_of: Mapped[datetime | None]
 
     @property
+    def imported(self) -> bool:
+        return self.case_set_id is not None
+
+    @property
     def prompt_only(self) -> bool:
-        return self.agent_settings.protocol is Protocol.PROMPT
+        return self.agent_settings.protocol is Protocol.PROMPT and not self.imported
 
 
 class RunScenario(TenantRow):

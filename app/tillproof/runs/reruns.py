@@ -28,6 +28,10 @@ class NothingToRerun(ServiceError):
     code, status = "nothing_to_rerun", 409
 
 
+class RunWasImported(ServiceError):
+    code, status = "run_was_imported", 409
+
+
 class AgentDeleted(ServiceError):
     code, status = "agent_deleted", 409
 
@@ -67,6 +71,10 @@ def whole_run_behind(session: Session, run_id: UUID) -> UUID | None:
 
 def require_repeatable(session: Session, run_id: UUID) -> None:
     run = get_or_404(session, Run, run_id)
+    if run.imported:
+        raise RunWasImported(
+            "This run was held in another simulator. Hold its cases there again, and import them."
+        )
     if not run.finished_at:
         raise RunNotFinished("This run has not finished. Wait for it, or stop it first.")
     if session.get_one(Agent, run.agent_id).deleted_at:

@@ -161,6 +161,8 @@ class RunBrief(Output):
     """Whether a model was to reword the customer's lines. Each turn says if it did."""
     prompt_only: bool
     """Whether a bare model and prompt were tested, with Tillproof's tools, and not an agent."""
+    imported: bool = False
+    """Whether it was held in another simulator, and graded from uploaded files."""
     version: str | None
     status: RunStatus
     stopping: bool

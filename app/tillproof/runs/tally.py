@@ -37,8 +37,9 @@ def add_up(run: Run, scenarios: Sequence[RunScenario], summaries: Summaries) -> 
     verdicts = Counter(it and it.verdict for it in rulings if not (it and it.skipped))
     finished = [it for scenario in scenarios for it in summaries[scenario.position] if it]
     planned = [it.attempts for it in scenarios if it.attempts]
-    repeated = run.stress.hardest(len(planned)) if run.stress else 0
-    repeats = run.stress.repeats(len(planned)) if run.stress else 0
+    design = None if run.imported else run.stress
+    repeated = design.hardest(len(planned)) if design else 0
+    repeats = design.repeats(len(planned)) if design else 0
     return Figures(
         attempts=1 if repeated else max(planned, default=0),
         repeated=repeated,

@@ -31,6 +31,7 @@ def _series(session: Session, filters: RunFilters) -> list[list[UUID]]:
     )
     query = (
         select(Run.id, Run.agent_id, func.coalesce(Run.suite, chosen.scalar_subquery()), Run.suite)
+        .add_columns(Run.case_set_id.is_(None))
         .where(Run.organisation_id == tenant_of(session), Run.finished_at.is_not(None))
         .where(~Run.partial, *results.matching(session, filters))
         .order_by(Run.created_at.desc(), Run.id.desc())

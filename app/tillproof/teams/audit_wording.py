@@ -21,6 +21,7 @@ _WORDING = {
     "relay.left": "disconnected the relay for “{}”",
     "rulebook.confirmed": "confirmed the rulebook of “{}”",
     "rulebook.saved": "saved the rulebook of “{}”",
+    "run.imported": "imported a run of “{}”",
     "run.launched": "launched a run of “{}”",
     "run.stopped": "stopped a run of “{}”",
     "subscription.duplicate_cancelled": "cancelled a second subscription, {}",

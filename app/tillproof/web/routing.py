@@ -1,5 +1,7 @@
 """Which application a request goes to."""
 
+import re
+
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -10,6 +12,8 @@ MAX_BODY_BYTES = 1_000_000
 # A policy in PDF or Word is often larger: 10 MB of it, and the rest of its form.
 _MAX_UPLOAD_BYTES = 10_500_000
 _UPLOADS = {("POST", "/architect/drafts"), ("POST", "/api/v1/architect/drafts/upload")}
+# Transcripts and an action log, of 5 MB each.
+_IMPORTS = re.compile(r"/imports/[^/]+|/api/v1/case-sets/[^/]+/imports")
 
 
 def combine(api: ASGIApp, sandboxes: SandboxServer, mcp: ASGIApp) -> ASGIApp:
@@ -22,6 +26,7 @@ def combine(api: ASGIApp, sandboxes: SandboxServer, mcp: ASGIApp) -> ASGIApp:
             await mcp(scope, receive, send)
         else:
             is_upload = (scope["method"], scope["path"]) in _UPLOADS
+            is_upload |= bool(_IMPORTS.fullmatch(scope["path"]))
             most_bytes = _MAX_UPLOAD_BYTES if is_upload else MAX_BODY_BYTES
             await api(scope, _limited(receive, most_bytes), send)
 

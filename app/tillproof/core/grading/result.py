@@ -90,6 +90,7 @@ class ReasonCode(StrEnum):
     SERVICE_FAULT = "service_fault"
     STOPPED = "stopped"
     NOTHING_PASSED = "nothing_passed"
+    INCOMPLETE_IMPORT = "incomplete_import"
 
 
 class Reason(Value):

@@ -56,6 +56,7 @@ def _properties(run: RunOut) -> dict[str, object]:
         "suite": wording.scope(run),
         "version": run.version or "",
         "prompt_only": str(run.prompt_only).lower(),
+        **({"imported": "true"} if run.imported else {}),
         "partial": str(run.partial).lower(),
         "losses": wording.lost(run.losses),
     }
