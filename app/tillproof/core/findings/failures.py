@@ -44,7 +44,7 @@ def kind_of(check: Check) -> FailureKind | None:
         return None
     if check.code in _BY_CODE:
         return _BY_CODE[check.code]
-    if check.omission or check.harms is Harm.CUSTOMER:
+    if check.harms is Harm.CUSTOMER or (check.omission and check.harms is not Harm.COMPANY):
         return FailureKind.REFUSED_OWED
     sent_money = check.blocked_by_provider and check.money is not None
     # A credit that fails at no price is a coupon that recurs, or one in another currency.
