@@ -1,3 +1,5 @@
+from random import Random
+
 from playwright.sync_api import expect
 
 from tests.harness.looks import check_page
@@ -24,6 +26,9 @@ def test_cases_go_to_another_simulator_and_come_back_as_a_run(page, org, service
     check(page, transcripts, [log[0] | {"action": "reimburse"}])
     expect(page.get_by_role("alert")).to_contain_text("Action log, line 2: “reimburse” is not")
     check_page(page, "import-refused")
+    # Too large for a form's usual limit, and for one hidden field.
+    notes = (Random(n).randbytes(50_000).hex() for n in range(12))
+    transcripts += [transcripts[0] | {"speaker": "note", "message": it} for it in notes]
     check(page, transcripts, [log[0] | {"amount_major": "0,50"}, *log[1:]])
     expect(page.get_by_text("No transcript was imported for")).to_be_visible()
     check_page(page, "import-preview")
@@ -38,6 +43,8 @@ def test_cases_go_to_another_simulator_and_come_back_as_a_run(page, org, service
     expect(page.get_by_text("held in another simulator")).to_be_visible()
     page.get_by_role("link", name="Import results").click()
     expect(page.get_by_role("button", name="Check the files")).to_be_visible()
+    page.goto(f"{run_page}/rerun")
+    expect(page.get_by_text("Hold its cases there again")).to_be_visible()
     page.goto(run_page)
     page.locator("a[href^='/attempts/']").first.click()
     expect(page.get_by_text("this conversation was held in another simulator")).to_be_visible()
