@@ -1,4 +1,4 @@
-"""One deployment, watched as an operator would. The last test stops it."""
+"""One deployment, watched as an operator would. The tests follow it from start to stop."""
 
 import json
 import os
@@ -14,7 +14,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.agents import OWED, REFUNDED
 from tests.harness.answers import problem
+from tests.harness.servers import wait_for
 from tests.harness.service import eventually
+from tillproof.cli.local import free_port
 
 SAID, HEADER = "a private word from the agent", "made-up-agent-credential"
 HOOK_PATH = "made-up-webhook-path"
@@ -34,6 +36,13 @@ def scrape(deployed, web="web-1"):
 
 def records(deployed, name):
     return [json.loads(line) for line in deployed.forks[name].log.read_text().splitlines()]
+
+
+def stop(deployed, *names, status=0):
+    for name in names:
+        os.kill(deployed.forks[name].pid, signal.SIGTERM)
+    for name in names:
+        deployed.forks[name].finish(status)
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +111,15 @@ def test_metrics_take_only_the_operators_token(deployed, sent):
     headers = {"Authorization": sent.format(key=deployed.org.api_key)} if sent else {}
     response = deployed.http.get(f"{deployed.containers['web-1'].url}/metrics", headers=headers)
     problem(response, 401, "wrong_metrics_token")
+
+
+def test_without_a_token_there_are_no_metrics(deployed):
+    web = deployed.containers["web-1"]
+    other = web.start("web", "--port", port := free_port(), METRICS_TOKEN="")
+    wait_for(f"http://127.0.0.1:{port}/readyz", other)
+    response = deployed.http.get(f"http://127.0.0.1:{port}/metrics")
+    other.stop()
+    problem(response, 404, "not_found")
 
 
 def test_made_up_paths_and_methods_add_no_series_of_their_own(deployed):
@@ -182,15 +200,32 @@ def test_each_process_lists_all_that_is_unsafe_until_it_is_accepted(deployed):
     assert "bypasses row security" in said
 
 
-def test_it_stops_cleanly_and_its_logs_are_json_without_secrets(deployed, project, used):
-    for kind in ("worker", "scheduler", "web"):
-        stopping = [fork for name, fork in deployed.forks.items() if name.startswith(kind)]
-        for fork in stopping:
-            os.kill(fork.pid, signal.SIGTERM)
-        for fork in stopping:
-            # Uvicorn ends by the signal that asked it to.
-            fork.finish(status=-signal.SIGTERM if kind == "web" else 0)
+def test_as_it_is_stopped_the_metrics_say_what_is_overdue_and_what_is_down(deployed):
+    stop(deployed, "worker-1", "worker-2", "scheduler-1")
+    with psycopg.connect(deployed.database_url) as database:
+        database.execute("""
+            UPDATE webhooks SET paused_until = NULL, lease_expires_at = NULL;
+            UPDATE webhook_deliveries SET due_at = now() - interval '10 minutes';
+            INSERT INTO outgoing_mail (id, sealed, created_at)
+                VALUES (gen_random_uuid(), '', now() - interval '1 hour');
+        """)
+    found = scrape(deployed)
+    assert found["tillproof_overdue_webhooks",] == found["tillproof_unsent_mail",] == 1
+    assert 600 <= found["tillproof_overdue_webhook_seconds",] < 720
+    assert 3600 <= found["tillproof_oldest_unsent_mail_seconds",] < 3720
 
+    redis = deployed.containers["redis"]
+    redis.run("redis-cli", "-p", redis.command[redis.command.index("--port") + 1], "shutdown")
+    found = scrape(deployed)
+    assert [found["tillproof_reachable", it] for it in ("postgres", "redis")] == [1, 0]
+    assert ("tillproof_workers",) not in found
+    assert not redis.is_healthy()
+    assert deployed.containers["web-1"].is_healthy()
+    # Uvicorn ends by the signal that asked it to.
+    stop(deployed, "web-1", "web-2", status=-signal.SIGTERM)
+
+
+def test_all_its_logs_are_json_without_secrets(deployed, project, used):
     for name in deployed.forks:
         assert all({"time", "level", "message"} <= it.keys() for it in records(deployed, name))
     made = [it for it in dotenv_values(project / ".env").values() if len(it) == 43]

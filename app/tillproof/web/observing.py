@@ -80,7 +80,7 @@ def _report(
         status=status,
         duration_ms=round(seconds * 1000, 1),
     )
-    level = logging.ERROR if failure else logging.INFO
+    level = logging.ERROR if failure or status == 500 else logging.INFO
     log.log(level, "%s %s %s", method, route, status, exc_info=failure)
 
 
