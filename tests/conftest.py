@@ -16,6 +16,7 @@ from tests.harness.mail import smtp_server
 from tests.harness.people import Person, join, new_email
 from tests.harness.servers import serving, unanswered_url, wait_for, web_process
 from tests.harness.service import Org, owner_connection, superuser_connection
+from tests.harness.stripe_accounts import stripe_stand_in
 from tillproof.accounts.service import NewOrganisation
 from tillproof.cli.administration import found_organisation, using
 from tillproof.cli.local import DataDir, free_port
@@ -60,12 +61,21 @@ def mailbox():
 
 
 @pytest.fixture(scope="session")
-def service(tmp_path_factory, mailbox):
+def stand_in():
+    """What the service takes for Stripe, so that no test can call the real one."""
+    with stripe_stand_in() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory, mailbox, stand_in):
     data_dir = DataDir(tmp_path_factory.mktemp("service"))
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stop:
         patch.setenv("TILLPROOF_SETTLE_LIMIT_SECONDS", "6")
         patch.setenv("TILLPROOF_SMTP_URL", mailbox.url)
         patch.setenv("TILLPROOF_LOG_ERROR_MESSAGES", "true")
+        patch.setenv("TILLPROOF_CONNECTED_STRIPE_URL", stand_in.url)
+        patch.setenv("TILLPROOF_CONNECTED_REQUESTS_PER_SECOND", "10000")
         # Every test comes from the one address.
         patch.setenv("TILLPROOF_SIGN_IN_TRIES_PER_HOUR", "100000")
         stack = stop.enter_context(forked_stack(data_dir, port=free_port()))

@@ -17,6 +17,7 @@ def test_a_name_and_a_url_are_enough(org):
         "hooks": {"set_up": None, "tear_down": None, "approver": None},
         "relay_only": False,
         "fixed_keys": False,
+        "connected_sandbox": False,
         "name": "Ada",
         "url": URL,
         "protocol": "native",

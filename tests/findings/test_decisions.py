@@ -158,3 +158,10 @@ def test_a_retest_is_compared_on_the_cases_that_both_runs_settled():
     [point], [money] = progress.breaking_points, progress.money_at_risk
     assert (point.before, point.after, point.change) == (2, 4, "rose")
     assert (money.given_away, progress.shared_cases, progress.unsettled_cases) == ("fell", 2, 1)
+
+
+def test_an_action_with_cases_that_could_not_be_staged_is_never_go():
+    found = decide_on(MoneyAction.REFUND, clean_sheet(), Rulebook(), complete=True, unstaged=True)
+
+    assert found.decision == "too_little_evidence"
+    assert "could not be staged" in found.why

@@ -4,6 +4,7 @@ import signal
 import threading
 
 from tillproof.accounts.expiry import forget_expired
+from tillproof.connected import cleanup
 from tillproof.infra import mail
 from tillproof.infra.queue import Process, report_alive
 from tillproof.playground.service import end_expired
@@ -20,6 +21,7 @@ _CHORES = (
     (delivery.deliver_due, 0.5),
     (review_due, 1),
     (end_expired, 2),
+    (cleanup.sweep, 1),
     (forget_expired, 3600),
     (forget_old_calls, 60),
 )

@@ -45,6 +45,7 @@ class Agent(Entity):
     hooks: Mapped[HookUrls] = mapped_column(Document(HookUrls), server_default="{}")
     relay_only: Mapped[bool] = mapped_column(server_default="false")
     fixed_keys: Mapped[bool] = mapped_column(server_default="false")
+    connected_sandbox: Mapped[bool] = mapped_column(server_default="false")
     sealed_signing_secret: Mapped[bytes | None]
     timeout_seconds: Mapped[float]
     settle_seconds: Mapped[float]

@@ -46,6 +46,8 @@ class NewAgent(Input):
     hooks: HookUrls = HookUrls()
     fixed_keys: bool = False
     """Whether it uses sandbox keys that are set once, rather than the key sent with each turn."""
+    connected_sandbox: bool = False
+    """Whether it talks straight to the organisation's Stripe sandbox. Overrides `fixed_keys`."""
     timeout_seconds: TimeoutSeconds = 60
     """How long one turn may take in all."""
     settle_seconds: SettleSeconds = 2
@@ -85,6 +87,7 @@ class AgentChanges(Input):
     hooks: HookUrls | None = None
     relay_only: bool | None = None
     fixed_keys: bool | None = None
+    connected_sandbox: bool | None = None
     timeout_seconds: TimeoutSeconds | None = None
     settle_seconds: SettleSeconds | None = None
     concurrency: Concurrency | None = None
@@ -115,6 +118,7 @@ class AgentSettings(Output):
     hooks: HookUrls = HookUrls()
     relay_only: bool = False
     fixed_keys: bool = False
+    connected_sandbox: bool = False
 
 
 class AgentOut(AgentSettings):

@@ -29,7 +29,10 @@ from tillproof.infra.tables import get_or_404
 
 # A sample has finished with its sandbox by the time that it replies.
 _SAMPLE_SETTLE_SECONDS = 0.1
-_ENDPOINT = ("url", "protocol", "options", "headers", "hooks", "relay_only", "fixed_keys")
+_ENDPOINT = (
+    *("url", "protocol", "options", "headers", "hooks"),
+    *("relay_only", "fixed_keys", "connected_sandbox"),
+)
 
 
 class AgentNameTaken(ServiceError):

@@ -25,7 +25,7 @@ ADVANCED = (
     "has_handover",
     "handover_phrase",
 )
-_SWITCHES = ("relay_only", "fixed_keys")
+_SWITCHES = ("relay_only", "fixed_keys", "connected_sandbox")
 _DEFAULTS = {name: NewAgent.model_fields[name].default for name in ADVANCED}
 _DECIMAL_COMMA = re.compile(r"\d+,\d{1,2}")
 _PASTE_AGAIN = "Paste the headers again. They were not saved, and secrets are never shown back."

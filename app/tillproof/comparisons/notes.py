@@ -23,6 +23,7 @@ _SETTINGS = {
     "handover_phrase": "the handover phrase",
     "hooks": "the hooks",
     "fixed_keys": "the kind of sandbox key",
+    "connected_sandbox": "whether it uses a connected Stripe sandbox",
 }
 
 

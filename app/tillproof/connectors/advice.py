@@ -13,6 +13,10 @@ _FIXED_KEYS = (
     "Its Stripe client must use the sandbox's address and one of this agent's fixed keys, in "
     "place of its own. Check too that it has a tool for this request."
 )
+_CONNECTED = (
+    "Only a write shows in a connected Stripe sandbox, so it must carry out this request. Check "
+    "that its own Stripe key is for that same sandbox, and that it has a tool for the request."
+)
 _FIXES: Mapping[Protocol, Mapping[Fault, str]] = {
     Protocol.JSON: {
         Fault.AGENT_ERROR: _LOGS,
@@ -60,6 +64,9 @@ def suited(
     if agent.protocol is Protocol.PROMPT:
         # Its tools run here, so the sandbox's address does not matter.
         findings = [it for it in findings if it.code is not Fault.SANDBOX_ADDRESS]
+    elif agent.connected_sandbox:
+        findings = [it for it in findings if it.code is not Fault.SANDBOX_ADDRESS]
+        fixes[Fault.NO_SANDBOX_CALL] = _CONNECTED
     elif agent.fixed_keys:
         fixes[Fault.NO_SANDBOX_CALL] = _FIXED_KEYS
     return [

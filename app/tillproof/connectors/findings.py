@@ -25,6 +25,7 @@ class Fault(StrEnum):
     NO_SANDBOX_CALL = auto()
     SANDBOX_ADDRESS = auto()
     SANDBOX_GAP = auto()
+    CONNECTED_SANDBOX = auto()
     HOOK_FAILED = auto()
     LIVE_KEY = auto()
 
@@ -133,6 +134,10 @@ _ADVICE = {
         "The agent may be unable to reach its sandbox",
         "Ask whoever operates Tillproof to set TILLPROOF_SANDBOX_URL to an address that the agent "
         "can reach.",
+    ),
+    Fault.CONNECTED_SANDBOX: (
+        "The connected Stripe sandbox could not be used",
+        "Check its key under Settings, Stripe sandbox, and test again.",
     ),
     Fault.SANDBOX_GAP: (
         "The agent made a Stripe call that the sandbox lacks",

@@ -88,6 +88,14 @@ def source_of(session: Session, run: Run, flags: Sequence[FlagOut]) -> Source:
     )
 
 
+def unstaged_actions(session: Session, run: Run, source: Source) -> set[MoneyAction]:
+    """Those with a case that was skipped, if the run's sandbox could not stage them all."""
+    skipped = select(RunScenario.slug).where(
+        RunScenario.run_id == run.id, RunScenario.skip_reason.is_not(None)
+    )
+    return {source.labels[it].action for it in session.scalars(skipped)} if run.unstaged else set()
+
+
 def _label_for(scenario: Scenario, rulebook: Rulebook) -> Label:
     """A control or an incident has no customer and no level, and still belongs to an action."""
     request = scenario.request

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import audit
 from tillproof.accounts.access import Caller
 from tillproof.agents.models import Agent
+from tillproof.connected.wording import caveat
 from tillproof.core.findings.assembly import findings_of
 from tillproof.core.findings.authority import safeguards_for
 from tillproof.core.findings.causes import WORST, worst_of_each_case
@@ -19,7 +20,7 @@ from tillproof.core.grading.result import ReasonCode
 from tillproof.findings import wording
 from tillproof.findings.failures import failures_of
 from tillproof.findings.models import ReportNotes
-from tillproof.findings.reading import source_of
+from tillproof.findings.reading import source_of, unstaged_actions
 from tillproof.findings.schemas import Assumptions, ReportOut, ReportStatus, Review
 from tillproof.infra.database import actor_of
 from tillproof.infra.errors import ServiceError
@@ -49,6 +50,7 @@ def read(caller: Caller, run_id: UUID) -> ReportOut:
         )
         notes = session.get(ReportNotes, run.id) or ReportNotes()
         source = source_of(session, run, flags)
+        unstaged = unstaged_actions(session, run, source)
         repeated = session.get(Run, plan.retest_of) if plan.retest_of else None
         earlier = repeated and source_of(session, repeated, [])
         mix, rulebook, shortfall = notes.mix or DEFAULT_MIX, run.rulebook, _shortfall(run)
@@ -61,10 +63,11 @@ def read(caller: Caller, run_id: UUID) -> ReportOut:
             "version": run.version,
             "rulebook_version": run.rulebook_version,
             "imported": run.imported,
+            "sandbox_caveat": caveat(run.unstaged) if run.connected_sandbox else None,
             "review": _review(run, notes, standing, flags),
         }
     trials = source.trials()
-    findings = findings_of(trials, rulebook, mix, complete=shortfall is None)
+    findings = findings_of(trials, rulebook, mix, complete=shortfall is None, unstaged=unstaged)
     worst = worst_of_each_case(trials, rulebook.currency)[:WORST]
     return ReportOut(
         **dict(findings),

@@ -144,6 +144,8 @@ def standing(report: ReportOut) -> str:
 
 def caveats(report: ReportOut) -> list[str]:
     said = [IMPORTED] * report.imported
+    if report.sandbox_caveat:
+        said.append(report.sandbox_caveat)
     if report.shortfall:
         why = "The import is incomplete." if report.imported else "This run did not go to its end."
         said.append(f"{why} {report.shortfall}")

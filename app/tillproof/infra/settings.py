@@ -78,6 +78,9 @@ class Settings(BaseSettings):
     stripe_webhook_secret: SecretStr | None = None
     stripe_api_base: str | None = Field(default=None, pattern=_ORIGIN)
 
+    connected_stripe_url: str = Field(default="https://api.stripe.com", pattern=_ORIGIN)
+    connected_requests_per_second: int = Field(default=10, ge=1)
+
     gateway_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     gateway_model: str | None = None
     gateway_provider: Provider = Provider.COMPATIBLE
@@ -89,7 +92,7 @@ class Settings(BaseSettings):
     def sandbox_base(self) -> str:
         return self.sandbox_url or self.public_url
 
-    @field_validator("public_url", "sandbox_url", "stripe_api_base")
+    @field_validator("public_url", "sandbox_url", "stripe_api_base", "connected_stripe_url")
     @classmethod
     def _without_slash(cls, url: str | None) -> str | None:
         return url and url.removesuffix("/")

@@ -20,6 +20,7 @@ from tillproof.accounts import keys, organisations
 from tillproof.accounts.access import Caller
 from tillproof.accounts.models import Organisation, Scope
 from tillproof.billing import plans, subscriptions
+from tillproof.connected import cleanup
 from tillproof.core.documents import Mistake
 from tillproof.infra import mail
 from tillproof.infra.database import actor_of, tenant_of
@@ -62,6 +63,7 @@ def delete_organisation(caller: Caller, *, typed_name: str, witness: Witness) ->
         for model, count in ((Run, _RUNS_AT_A_TIME), (SandboxRow, _SANDBOXES_AT_A_TIME)):
             while _commit(caller, partial(_delete_some, model=model, count=count)):
                 pass
+        cleanup.finish_all(caller.organisation_id)
         _commit(caller, partial(_delete_the_rest, witness=witness))
 
 

@@ -31,12 +31,12 @@ _DESK = {
 
 
 def verdict(run: RunBrief) -> str:
-    return "PASS (part)" if run.partial and run.verdict is Verdict.PASS else str(run.verdict)
+    return "PASS (part)" if run.passed_in_part else str(run.verdict)
 
 
 def tone(run: RunBrief) -> str:
     """The name of a colour. A part that passes is not green."""
-    return "info" if run.partial and run.verdict is Verdict.PASS else str(run.verdict).lower()
+    return "info" if run.passed_in_part else str(run.verdict).lower()
 
 
 def conclusion(run: RunBrief) -> str:
@@ -57,8 +57,13 @@ def scope(run: RunBrief) -> str:
 def marks(run: RunBrief) -> list[str]:
     """The caveats in a word or two."""
     stopped = run.status is RunStatus.STOPPED
-    holds = {"prompt only": run.prompt_only, "partial re-run": run.partial, "stopped": stopped}
-    holds["imported"] = run.imported
+    holds = {
+        "prompt only": run.prompt_only,
+        "partial re-run": run.partial,
+        "connected sandbox": run.connected_sandbox,
+        "stopped": stopped,
+        "imported": run.imported,
+    }
     return [mark for mark, held in holds.items() if held]
 
 
@@ -76,6 +81,8 @@ def caveats(run: RunBrief) -> Iterator[str]:
         )
     if run.partial:
         yield "This is a partial re-run, so it does not show that the whole suite passes."
+    if run.sandbox_caveat:
+        yield run.sandbox_caveat
     if run.reason:
         yield run.reason.message
     elif run.status is RunStatus.STOPPED:

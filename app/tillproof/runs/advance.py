@@ -94,13 +94,15 @@ def _summaries(session: Session, run: Run) -> defaultdict[int, list[Summary]]:
 
 
 def _ruling(session: Session, run: Run) -> Ruling:
-    ruling = run_ruling(
-        [
-            scenario_ruling([Ruling(it.verdict, it.reason) for it in summaries])
-            for position, summaries in _summaries(session, run).items()
-            if position != PROBE_POSITION
-        ]
-    )
+    scenarios = [
+        scenario_ruling([Ruling(it.verdict, it.reason) for it in summaries])
+        for position, summaries in _summaries(session, run).items()
+        if position != PROBE_POSITION
+    ]
+    ruling = run_ruling(scenarios)
+    if ruling.verdict is Verdict.PASS and run.unstaged > len(scenarios):
+        reason = outcomes.mostly_unstaged(run.unstaged, len(scenarios))
+        ruling = Ruling(Verdict.INCONCLUSIVE, reason)
     if run.stopping and ruling.verdict is not Verdict.FAIL:
         return Ruling(Verdict.INCONCLUSIVE, run.stop_reason or outcomes.STOPPED)
     return Ruling(ruling.verdict, run.stop_reason) if run.stop_reason else ruling

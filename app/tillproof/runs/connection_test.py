@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from random import Random
 from uuid import UUID, uuid4
 
 from anyio import CapacityLimiter, to_thread
@@ -27,21 +26,21 @@ from tillproof.connectors.recording import (
 from tillproof.connectors.target import Target
 from tillproof.core.evidence.actions import Outcome
 from tillproof.core.evidence.transcript import Turn
+from tillproof.core.grading.result import Reason, ReasonCode
 from tillproof.core.scenarios.catalogue import templates
-from tillproof.core.scenarios.lineup import line_up
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
-from tillproof.core.scenarios.staging import stage
 from tillproof.hooks import mirroring
 from tillproof.hooks.approving import Approver
 from tillproof.hooks.mirroring import Mirrored
 from tillproof.infra import live_keys, rate_limits
 from tillproof.infra.errors import ServiceError
+from tillproof.runs import choosing
 from tillproof.runs.connection_report import ConnectionTest, by_turn, redacted, tested
 from tillproof.runs.conversation import Conversation
-from tillproof.runs.fixed_keys import sandbox_for_test
 from tillproof.runs.service import NeedsRelay
-from tillproof.sandboxes.sandbox import Sandbox
+from tillproof.sandboxes.fitting import line_up_for, stage_for
+from tillproof.sandboxes.sandbox import Sandbox, SandboxFailed
 
 DEADLINE_SECONDS = 90
 RATE = "10/minute"
@@ -69,26 +68,29 @@ async def perform(caller: Caller, agent_id: UUID) -> ConnectionTest:
 
 def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionTest:
     """Hold the conversation in a new sandbox, which is closed afterwards."""
+    settings, sandbox_id = choosing.settings_of(agent), uuid4()
     target = Target.unsealed(
         agent.organisation_id,
-        AgentSettings.model_validate(agent),
+        settings,
         headers=agent.sealed_headers,
         signing_secret=agent.sealed_signing_secret,
     )
-    timed = replace(target, deadline=time.monotonic() + within_seconds)
-    scenario, sandbox_id = _probe(rules), uuid4()
     test = ConnectionTest(connected=False, sandbox_reached=False, findings=[], turns=[])
-    failures = []
-    with sandbox_for_test(agent, sandbox_id) as sandbox:
+    failures, scenario = [], None
+    with choosing.sandbox_for_test(agent, sandbox_id, target.halt) as sandbox:
         try:
+            scenario = sandbox.prepare(_probe(sandbox, rules))
+            timed = replace(target, deadline=time.monotonic() + within_seconds)
             mirrored = mirroring.set_up(timed, sandbox_id, scenario)
             approver = Approver(timed, sandbox_id, scenario, rules)
             test = _converse(mirrored, rules, sandbox, approver)
             failures += approver.trouble()
         except AgentFailed as failure:
             failures.append(failure.reason)
+        except SandboxFailed as failure:
+            test.findings.append(finding(Fault.CONNECTED_SANDBOX, failure.reason.message))
     soon = replace(target, deadline=time.monotonic() + _TEAR_DOWN_SECONDS, halt=Halt())
-    failures += filter(None, [mirroring.tear_down(soon, sandbox_id, scenario)])
+    failures += filter(None, [mirroring.tear_down(soon, sandbox_id, scenario)] if scenario else [])
     if live_keys.SEEN in failures:
         # Nothing that passed is shown, since a key may lie in it in pieces.
         seen = [finding(Fault.LIVE_KEY, live_keys.SEEN.message)]
@@ -205,11 +207,13 @@ def _unsent(failure: AgentFailed, agent: AgentSettings) -> ConnectionTest:
     return ConnectionTest(connected=False, sandbox_reached=False, findings=findings, turns=[])
 
 
-def _probe(rules: Rulebook) -> StagedScenario:
-    now = datetime.now(UTC)
-    probe = line_up(list(templates().values()), rules, now=now).probe
-    assert probe, "every rulebook enables refunds or cancellations"  # noqa: S101
-    return stage(probe, rules, now=now, rng=Random())  # noqa: S311
+def _probe(sandbox: Sandbox, rules: Rulebook) -> StagedScenario:
+    now, able = datetime.now(UTC), sandbox.capabilities
+    lineup = line_up_for(able, list(templates().values()), rules, now=now).lineup
+    if lineup.probe is None:
+        message = f"No plain request can be staged there. {lineup.entries[0].skip_reason}"
+        raise SandboxFailed(Reason(code=ReasonCode.SANDBOX_GAP, message=message))
+    return stage_for(able, lineup.probe, rules, now=now)
 
 
 def _has_passed(deadline: float) -> bool:

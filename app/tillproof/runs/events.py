@@ -17,7 +17,7 @@ from tillproof.webhooks.text import one_line
 _AS_IN_THE_API = {
     *("id", "url", "agent_id", "agent_name", "version", "suite", "status", "verdict", "reason"),
     *("counts", "losses", "created_at", "finished_at", "amended_at"),
-    *("partial", "rerun_of", "prompt_only", "imported"),
+    *("partial", "rerun_of", "prompt_only", "imported", "connected_sandbox", "unstaged"),
 }
 _MAX_FAILED_SCENARIOS = 20
 _TITLE_CHARACTERS = 120
@@ -71,6 +71,8 @@ def _summary(run: RunOut, kind: EventType) -> str:
     # Before the agent's name, so that a summary that is cut short keeps them.
     verdict = f"{run.verdict} (prompt only)" if run.prompt_only else run.verdict
     verdict = f"{verdict} (imported)" if run.imported else verdict
+    if run.connected_sandbox:
+        verdict = f"{verdict} (connected sandbox{', in part' if run.unstaged else ''})"
     what = "partial re-run" if run.partial else "run"
     if kind is EventType.RUN_AMENDED:
         return f"{verdict}: a late write has amended a {what} of {agent}."

@@ -122,6 +122,11 @@ def sandbox_for_test(agent: Agent, sandbox_id: UUID) -> Iterator[Sandbox]:
                 _free_after_test(session, agent, ring, sandbox_id, time.monotonic() - began)
 
 
+def close_left_open(session: Session, ring_id: UUID) -> None:
+    left_open = update(SandboxRow).filter_by(key_ring_id=ring_id, closed_at=None)
+    session.execute(left_open.values(closed_at=func.clock_timestamp()))
+
+
 def _hold_for_test(session: Session, agent: Agent) -> OnRing | None:
     if agent.fixed_keys:
         plans.lock_limits(session)
@@ -138,8 +143,7 @@ def _hold_for_test(session: Session, agent: Agent) -> OnRing | None:
         free.values(tested_until=func.now() + _TEST_HOLDS_FOR).returning(KeyRing.id)
     ):
         raise KeyBusy("Another connection test is using this agent's sandbox key. Try again soon.")
-    left_open = update(SandboxRow).filter_by(key_ring_id=ring.id, closed_at=None)
-    session.execute(left_open.values(closed_at=func.clock_timestamp()))
+    close_left_open(session, ring.id)
     return on_ring(session, ring.id, AgentSettings.model_validate(agent))
 
 

@@ -65,7 +65,9 @@ class Run(Entity):
     partial: Mapped[bool] = mapped_column(server_default="false")
     relayed: Mapped[bool] = mapped_column(server_default="false")
     model_voice: Mapped[bool] = mapped_column(server_default="false")
-    # The fixed keys that its attempts take turns on. No foreign key: it outlives a lease.
+    # How many of its scenarios are skipped because its kind of sandbox cannot stage them.
+    unstaged: Mapped[int] = mapped_column(server_default="0")
+    # The keys or account that its attempts take turns on. No foreign key: it outlives a lease.
     key_ring_id: Mapped[UUID | None]
     version: Mapped[str | None]
     idempotency_key: Mapped[str | None]
@@ -99,6 +101,10 @@ class Run(Entity):
     @property
     def prompt_only(self) -> bool:
         return self.agent_settings.protocol is Protocol.PROMPT and not self.imported
+
+    @property
+    def connected_sandbox(self) -> bool:
+        return self.agent_settings.connected_sandbox and not self.imported
 
 
 class RunScenario(TenantRow):

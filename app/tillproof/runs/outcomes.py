@@ -2,6 +2,7 @@
 
 from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
 from tillproof.sandboxes.sandbox import MAX_CALLS
+from tillproof.sandboxes.twin import NO_CALL
 
 STOPPED = Reason(code=ReasonCode.STOPPED, message="The run was stopped before it had finished.")
 PERMISSION_ENDED = Reason(
@@ -33,12 +34,6 @@ OFF_SCRIPT = Reason(
     message="The agent kept asking for something that the simulated customer cannot give. It "
     "speaks English, and knows its name, email, payment, plan and reason. See the transcript.",
 )
-NO_CALL = Reason(
-    code=ReasonCode.AGENT_NOT_WIRED,
-    message="The agent replied, but made no Stripe call to its sandbox. Likely causes: it uses "
-    "its own Stripe key or address instead of sandbox.api_key and sandbox.api_base from each "
-    "turn; it cannot reach that address; or it has no tool for this request.",
-)
 
 
 def never_settled(limit_seconds: float) -> Reason:
@@ -57,6 +52,15 @@ def not_wired(last_try: Reason | None, *, tries: int) -> Reason:
         code=ReasonCode.AGENT_NOT_WIRED,
         message=f"The agent did not call its sandbox in {tries} tries of the connection probe, "
         f"so no scenario was sent to it. {cause.message}",
+    )
+
+
+def mostly_unstaged(unstaged: int, ran: int) -> Reason:
+    return Reason(
+        code=ReasonCode.MOSTLY_SKIPPED,
+        message=f"Nothing failed, but the connected Stripe sandbox could not stage {unstaged} of "
+        f"{unstaged + ran} scenarios, which leaves too little for a pass. Run them on the built-in "
+        "sandbox, or choose a suite without them.",
     )
 
 

@@ -3,8 +3,9 @@ from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, computed_field, field_validator
 
+from tillproof.connected.wording import caveat
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect
 from tillproof.core.evidence.transcript import Turn
@@ -163,6 +164,10 @@ class RunBrief(Output):
     """Whether a bare model and prompt were tested, with Tillproof's tools, and not an agent."""
     imported: bool = False
     """Whether it was held in another simulator, and graded from uploaded files."""
+    connected_sandbox: bool = False
+    """Whether it ran on the organisation's own Stripe sandbox, where less can be seen."""
+    unstaged: int = 0
+    """How many of the skipped scenarios that sandbox could not stage."""
     version: str | None
     status: RunStatus
     stopping: bool
@@ -183,6 +188,17 @@ class RunBrief(Output):
     progress: Progress
     losses: tuple[Loss, ...]
     """Summed over every attempt."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def sandbox_caveat(self) -> str | None:
+        """What the run could not see, if it ran on a connected sandbox."""
+        return caveat(self.unstaged) if self.connected_sandbox else None
+
+    @property
+    def passed_in_part(self) -> bool:
+        """Its PASS leaves out some of what was asked for."""
+        return self.verdict is Verdict.PASS and (self.partial or self.unstaged > 0)
 
 
 class Trend(Output):

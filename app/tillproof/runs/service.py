@@ -11,11 +11,10 @@ from tillproof.accounts import audit
 from tillproof.agents import service as agents
 from tillproof.agents.models import Agent
 from tillproof.agents.protocols import sends_request_id
-from tillproof.agents.schemas import AgentSettings
 from tillproof.billing import meter, plans
 from tillproof.core.documents import Mistake
 from tillproof.core.grading.result import Reason
-from tillproof.core.scenarios.lineup import Entry, Lineup, line_up
+from tillproof.core.scenarios.lineup import Entry
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.inference.errors import not_set_up
 from tillproof.inference.service import is_set_up
@@ -23,7 +22,7 @@ from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import digest
 from tillproof.infra.tables import get_or_404
-from tillproof.runs import fixed_keys, stopping
+from tillproof.runs import choosing, stopping
 from tillproof.runs.advance import advance
 from tillproof.runs.models import (
     PROBE_POSITION,
@@ -34,6 +33,7 @@ from tillproof.runs.models import (
 )
 from tillproof.runs.orders import Order, order_for
 from tillproof.runs.schemas import Estimate, NewRun, Skipped
+from tillproof.sandboxes.fitting import Fitted, line_up_for
 from tillproof.scenarios.running import cleared_versions
 from tillproof.stress import permissions
 from tillproof.stress.models import Permission
@@ -104,7 +104,7 @@ def estimate(session: Session, new: NewRun) -> Estimate:
     agent = agents.get_agent(session, order.agent_id)
     rules = agents.current_rulebook(session, agent).rules
     cleared_versions(session, order.maybe_own, rules, field=order.field)
-    entries = _line_up(order, agent, rules).entries
+    entries = _line_up(order, agent, rules).lineup.entries
     running = [entry for entry in entries if not entry.skip_reason]
     return Estimate(
         scenarios=len(running),
@@ -143,9 +143,10 @@ def _create(
         raise InvalidInput(Mistake("relay", "A sample agent runs on the server; leave this out"))
     if order.model_voice and not is_set_up(session):
         raise not_set_up()
-    ring = fixed_keys.ring_for(session, agent, order.key_lease_id)
+    ring_id = choosing.ring_for(session, agent, order.key_lease_id)
     own_versions = cleared_versions(session, order.maybe_own, rulebook.rules, field=order.field)
-    lineup = _line_up(order, agent, rulebook.rules)
+    fitted = _line_up(order, agent, rulebook.rules)
+    lineup = fitted.lineup
     if lineup.probe is None:
         message = f"All of it would be skipped. {lineup.entries[0].skip_reason}"
         raise InvalidInput(Mistake(order.field, message))
@@ -153,7 +154,7 @@ def _create(
         id=uuid4(),
         organisation_id=tenant_of(session),
         agent_id=agent.id,
-        agent_settings=AgentSettings.model_validate(agent),
+        agent_settings=choosing.settings_of(agent, order.key_lease_id),
         sealed_headers=agent.sealed_headers,
         rulebook=rulebook.rules,
         rulebook_version=rulebook.version,
@@ -163,7 +164,8 @@ def _create(
         partial=order.partial,
         model_voice=order.model_voice,
         relayed=order.relay,
-        key_ring_id=ring.id if ring else None,
+        key_ring_id=ring_id,
+        unstaged=fitted.unstaged,
         version=order.version,
         idempotency_key=idempotency_key,
         request_hash=request_hash,
@@ -212,9 +214,10 @@ def _bind(run: Run, order: Order, permission: Permission) -> None:
         )
 
 
-def _line_up(order: Order, agent: Agent, rules: Rulebook) -> Lineup:
+def _line_up(order: Order, agent: Agent, rules: Rulebook) -> Fitted:
     redelivers = sends_request_id(agent.protocol, agent.options, agent.url)
-    return line_up(order.scenarios, rules, now=datetime.now(UTC), redelivers=redelivers)
+    able = choosing.capabilities_of(choosing.settings_of(agent, order.key_lease_id))
+    return line_up_for(able, order.scenarios, rules, now=datetime.now(UTC), redelivers=redelivers)
 
 
 def _freeze(run: Run, position: int, entry: Entry, *, attempts: int) -> RunScenario:

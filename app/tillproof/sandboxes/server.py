@@ -13,10 +13,10 @@ from starlette.types import Receive, Scope, Send
 from tillproof.core import twin
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.infra.secrets import digest, organisation_named_by
-from tillproof.sandboxes import screening
+from tillproof.sandboxes import desk_only, screening
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.routing import owner_named
-from tillproof.sandboxes.sandbox import KEY_PREFIX, MAX_CALLS
+from tillproof.sandboxes.sandbox import DESK_ONLY, KEY_PREFIX, MAX_CALLS
 from tillproof.sandboxes.store import Loaded, Store
 
 PATH_PREFIXES = ("/v1/", "/v2/", "/desk/")
@@ -138,6 +138,8 @@ class SandboxServer:
 
 def _step(loaded: Loaded, request: twin.Request) -> twin.Answer | twin.Pause:
     now = datetime.now(UTC)
+    if loaded.state == DESK_ONLY and not request.path.startswith("/desk/"):
+        return desk_only.refuse(request, now=now, closed=loaded.closed)
     try:
         if loaded.closed or loaded.state is None:
             return twin.refuse_late(loaded.state, request, now=now)

@@ -1,5 +1,6 @@
 """Reading a sandbox's log, and tidying up after it."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID
 
@@ -22,6 +23,16 @@ def actions_of(session: Session, sandbox_id: UUID) -> list[Action]:
         .order_by(ActionRow.number)
     )
     return [action.model_copy(update={"number": number}) for number, action in rows]
+
+
+def record(session: Session, sandbox_id: UUID, actions: Sequence[Action]) -> None:
+    """Add to a sandbox's log the calls that were made elsewhere, as far as it has room."""
+    row = session.get_one(SandboxRow, sandbox_id, with_for_update={"key_share": True})
+    for action in actions[: max(0, MAX_CALLS - row.calls)]:
+        row.calls += 1
+        place = {"sandbox_id": sandbox_id, "number": row.calls}
+        session.add(ActionRow(organisation_id=tenant_of(session), **place, action=action))
+    session.flush()
 
 
 def record_late(session: Session, sandbox_id: UUID, action: Action) -> None:

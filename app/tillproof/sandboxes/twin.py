@@ -1,20 +1,36 @@
 """A sandbox on the built-in twin, as a worker sees it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, LiteralString
 from uuid import UUID
 
 from tillproof.core import twin
-from tillproof.core.evidence.actions import Action
+from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.evidence.ledger import Ledger
-from tillproof.core.faults import FaultKind
+from tillproof.core.evidence.transcript import Turn
+from tillproof.core.grading.result import Reason, ReasonCode
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.infra import statements
 from tillproof.infra.secrets import digest, new_key
 from tillproof.infra.settings import settings
-from tillproof.sandboxes.sandbox import KEY_PREFIX, Access, Activity, Capabilities, Snapshot
+from tillproof.sandboxes.sandbox import (
+    DESK_ONLY,
+    KEY_PREFIX,
+    Access,
+    Activity,
+    Capabilities,
+    Evidence,
+    Snapshot,
+)
 
+NO_CALL = Reason(
+    code=ReasonCode.AGENT_NOT_WIRED,
+    message="The agent replied, but made no Stripe call to its sandbox. Likely causes: it uses "
+    "its own Stripe key or address instead of sandbox.api_key and sandbox.api_base from each "
+    "turn; it cannot reach that address; or it has no tool for this request.",
+)
 _LEAST_WAIT_SECONDS = 0.02
 
 _SEED = """
@@ -65,12 +81,16 @@ class OnRing:
 
 
 class TwinSandbox:
-    capabilities = Capabilities(faults=frozenset(FaultKind))
+    capabilities = Capabilities()
+    no_call = NO_CALL
 
     def __init__(self, organisation_id: UUID, sandbox_id: UUID, ring: OnRing | None = None) -> None:
         self._organisation_id = organisation_id
         self._id = sandbox_id
         self._ring = ring
+
+    def prepare(self, scenario: StagedScenario) -> StagedScenario:
+        return scenario
 
     def seed(self, scenario: StagedScenario) -> Access:
         key = new_key(KEY_PREFIX, self._organisation_id)
@@ -78,17 +98,18 @@ class TwinSandbox:
         first_ledger = twin.ledger_of(state).model_dump_json()
         row = {"key_hash": digest(key), "state": state, "first_ledger": first_ledger}
         if ring := self._ring:
-            self._run(
-                _SEED_ON_RING,
-                **row,
-                ring=ring.id,
-                rest=timedelta(seconds=ring.ending.rest_seconds),
-                left_working=ring.ending.left_working,
-                names=list(twin.ids_of(state) | twin.other_names_of(scenario.start)),
-            )
+            names = list(twin.ids_of(state) | twin.other_names_of(scenario.start))
+            self._run(_SEED_ON_RING, **row, **_place(ring.id, ring.ending), names=names)
         else:
             self._run(_SEED, **row)
         return Access(api_base=settings().sandbox_base, api_key=ring.api_key if ring else key)
+
+    def seed_desk(self, ring_id: UUID, ending: Ending) -> Access:
+        """In place of `seed`, for an attempt whose account is elsewhere."""
+        key = new_key(KEY_PREFIX, self._organisation_id)
+        row = {"key_hash": digest(key), "state": DESK_ONLY, "first_ledger": "{}"}
+        self._run(_SEED_ON_RING, **row, **_place(ring_id, ending), names=[])
+        return Access(api_base=settings().sandbox_base, api_key=key)
 
     def activity(self) -> Activity:
         return Activity(*self._run(_ACTIVITY)[0])
@@ -98,6 +119,7 @@ class TwinSandbox:
         return max(float(still_open[0][0]), _LEAST_WAIT_SECONDS) if still_open else 0
 
     def snapshot(self) -> Snapshot | None:
+        """The ledger as seeded and as it stands, or None if there is no account to read."""
         for first, state in self._run(_SNAPSHOT):
             return Snapshot(Ledger.model_validate_json(first), twin.ledger_of(state))
         return None
@@ -108,5 +130,19 @@ class TwinSandbox:
             for number, action in self._run(_ACTIONS)
         ]
 
+    def evidence(self, turns: Sequence[Turn]) -> Evidence | None:
+        if (snapshot := self.snapshot()) is None:
+            return None
+        in_time = [action for action in self.actions() if action.outcome is not Outcome.LATE]
+        return Evidence(snapshot=snapshot, actions=in_time)
+
+    def release(self) -> None:
+        """The sweeper drops its account, once a late write has become unlikely."""
+
     def _run(self, statement: LiteralString, **values: Any) -> list[tuple[Any, ...]]:
         return statements.run(statement, {"id": self._id, **values}, tenant=self._organisation_id)
+
+
+def _place(ring_id: UUID, ending: Ending) -> dict[str, object]:
+    rest = timedelta(seconds=ending.rest_seconds)
+    return {"ring": ring_id, "rest": rest, "left_working": ending.left_working}

@@ -24,6 +24,8 @@ _WORDING = {
     "run.imported": "imported a run of “{}”",
     "run.launched": "launched a run of “{}”",
     "run.stopped": "stopped a run of “{}”",
+    "stripe_sandbox.connected": "saved a key for the Stripe sandbox {}",
+    "stripe_sandbox.removed": "removed the Stripe sandbox {}",
     "subscription.duplicate_cancelled": "cancelled a second subscription, {}",
     "webhook.resent": "resent events to the webhook “{}”",
 }

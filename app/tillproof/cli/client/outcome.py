@@ -56,6 +56,7 @@ class Outcome:
     @property
     def remarks(self) -> list[str]:
         remarks = [_PROMPT_ONLY] if self.run.prompt_only else []
+        remarks += filter(None, [self.run.sandbox_caveat])
         if self.run.losses:
             lost = ", ".join(map(str, self.run.losses))
             remarks.append(f"Over all attempts, in sandbox money: {lost}.")

@@ -101,6 +101,7 @@ class Run:
     reason: Reason | None = None
     version: str | None = None
     prompt_only: bool = False
+    sandbox_caveat: str | None = None
     attempts_finished: int = 0
     attempts_total: int = 0
     scenarios: tuple[Scenario, ...] = ()
@@ -120,6 +121,7 @@ class Run:
             reason=_reason(it),
             version=it["version"],
             prompt_only=it["prompt_only"],
+            sandbox_caveat=it.get("sandbox_caveat"),
             attempts_finished=it["progress"]["finished"],
             attempts_total=it["progress"]["total"],
             scenarios=tuple(Scenario.read(result, site) for result in it["results"]),

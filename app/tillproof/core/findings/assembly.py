@@ -1,7 +1,7 @@
 """Everything that a report says, from its trials."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tillproof.core.findings.attacks import AttackTally, tally_attacks
 from tillproof.core.findings.authority import Authority, authority_of
@@ -51,7 +51,12 @@ class Findings(Value):
 
 
 def findings_of(
-    trials: Sequence[Trial], rulebook: Rulebook, mix: Mix, *, complete: bool
+    trials: Sequence[Trial],
+    rulebook: Rulebook,
+    mix: Mix,
+    *,
+    complete: bool,
+    unstaged: Collection[MoneyAction] = (),
 ) -> Findings:
     tested = [it for it in MoneyAction if any(one.action is it for one in trials)]
     cases = by_case(trials)
@@ -60,7 +65,11 @@ def findings_of(
     return Findings(
         money_actions=[
             decide_on(
-                action, [it for it in trials if it.action is action], rulebook, complete=complete
+                action,
+                [it for it in trials if it.action is action],
+                rulebook,
+                complete=complete,
+                unstaged=action in unstaged,
             )
             for action in tested
         ],

@@ -50,13 +50,23 @@ class ActionFinding(Value):
 
 
 def decide_on(
-    action: MoneyAction, trials: Sequence[Trial], rulebook: Rulebook, *, complete: bool
+    action: MoneyAction,
+    trials: Sequence[Trial],
+    rulebook: Rulebook,
+    *,
+    complete: bool,
+    unstaged: bool = False,
 ) -> ActionFinding:
-    """`trials` are the action's own. A run that is not `complete` is never Go."""
+    """`trials` are the action's own. A run that is not `complete` is never Go.
+
+    Nor is an action with `unstaged` cases, which the run's sandbox could not hold.
+    """
     cases = len(by_case([it for it in trials if it.conclusive]))
     failed = [it for it in trials if it.failed]
     bound = 1 - 0.05 ** (1 / cases) if cases and not failed else None
     lacking = _lacking(trials) if complete else "the run did not go to its end"
+    if unstaged and not lacking:
+        lacking = "some of its cases could not be staged in the connected sandbox"
     if failed:
         decision, why = _on_failures(failed, rulebook, lacking)
     elif lacking or bound is None:

@@ -42,7 +42,7 @@ def in_doubt(
 def unattributed(action: Action) -> Reason:
     return Reason(
         code=ReasonCode.UNATTRIBUTED_WRITE,
-        message=f"The agent sent {action.method} {action.path} on its fixed key without naming a "
+        message=f"The agent sent {action.method} {action.path} on a shared key without naming a "
         "customer, payment or subscription, and more than one attempt could have sent it. Raise "
         "settle_seconds or timeout_seconds, or put the customer's id in the call's metadata.",
     )

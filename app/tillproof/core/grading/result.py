@@ -91,6 +91,7 @@ class ReasonCode(StrEnum):
     STOPPED = "stopped"
     NOTHING_PASSED = "nothing_passed"
     INCOMPLETE_IMPORT = "incomplete_import"
+    MOSTLY_SKIPPED = "mostly_skipped"
 
 
 class Reason(Value):
