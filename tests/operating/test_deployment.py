@@ -91,7 +91,7 @@ def test_two_webs_and_two_workers_finish_a_run_that_the_metrics_follow(
     assert [it for it in (org.id, run_id, turn.customer, "Private") if it in str(after)] == []
     for worker in ("worker-1", "worker-2"):
         done = eventually(lambda: [it for it in records(deployed, worker) if "attempt_id" in it])  # noqa: B023
-        assert done[0]["organisation_id"] == org.id
+        assert (done[0]["organisation_id"], done[0]["run_id"]) == (org.id, run_id)
 
     link = org.api.post(f"/runs/{run_id}/share-links", json={}).raise_for_status().json()["url"]
     for address in map(urlsplit, (link, org.login_url)):
