@@ -13,6 +13,7 @@ from tillproof.infra import mail
 from tillproof.infra.tables import Base
 from tillproof.monitoring import models as monitoring
 from tillproof.playground import models as playground
+from tillproof.privacy import models as privacy
 from tillproof.relays import models as relays
 from tillproof.reports import models as reports
 from tillproof.reviews import models as reviews
@@ -45,6 +46,7 @@ FEATURES = (
     imports,
     findings,
     architect,
+    privacy,
     admin,
     monitoring,
 )

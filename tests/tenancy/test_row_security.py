@@ -19,6 +19,7 @@ SHARED = {
     "sign_in_links",
     "browser_sessions",
     "web_processes",
+    "key_check",
     "outgoing_mail",
     "staff_log",
     "identities",

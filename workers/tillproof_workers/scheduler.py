@@ -8,6 +8,7 @@ from tillproof.connected import cleanup
 from tillproof.infra import mail
 from tillproof.infra.queue import Process, report_alive
 from tillproof.playground.service import end_expired
+from tillproof.privacy.pruning import prune_all
 from tillproof.relays.expiry import forget_old_calls
 from tillproof.reviews.background import review_due
 from tillproof.runs.sweeper import sweep
@@ -23,6 +24,7 @@ _CHORES = (
     (end_expired, 2),
     (cleanup.sweep, 1),
     (forget_expired, 3600),
+    (prune_all, 1800),
     (forget_old_calls, 60),
 )
 

@@ -12,6 +12,7 @@ from tillproof.billing.owners import PLAN_PATH
 from tillproof.infra.forms import Form, Submitted
 from tillproof.infra.pages import redirect, render
 from tillproof.infra.paging import Paging
+from tillproof.privacy.retention import still_kept
 from tillproof.teams.members import seats_used
 
 router = APIRouter(prefix=PLAN_PATH)
@@ -27,7 +28,10 @@ def show_plan(request: Request, caller: MayRead) -> Response:
 def show_ledger(request: Request, caller: MayRead, paging: Annotated[Paging, Query()]) -> Response:
     with caller.session() as session:
         entries = meter.entries(session, paging)
-    return render(request, "billing/ledger.html", entries=entries, cap=meter.GIVE_BACKS_PER_DAY)
+        kept = still_kept(session, [it.run_id for it in entries.data])
+    return render(
+        request, "billing/ledger.html", entries=entries, kept=kept, cap=meter.GIVE_BACKS_PER_DAY
+    )
 
 
 @router.post("/checkout")
@@ -74,13 +78,15 @@ def _go_to_stripe(request: Request, url: str) -> Response:
 def _plan_page(request: Request, caller: Caller, form: Form) -> Response:
     selling = stripe_gateway.is_set_up()
     with caller.session() as session:
+        entries = meter.entries(session, _RECENT)
         facts = {
             "usage": meter.usage(session),
             "model_usage": model_meter.usage(session),
             "terms": plans.terms(session),
             "agents": count_agents(session),
             "seats": seats_used(session),
-            "entries": meter.entries(session, _RECENT),
+            "entries": entries,
+            "kept": still_kept(session, [it.run_id for it in entries.data]),
             "plans": plans.visible_plans(session),
             "account": subscriptions.account_of(session) if selling else None,
         }

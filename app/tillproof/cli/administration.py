@@ -13,7 +13,7 @@ from tillproof.accounts import sign_in
 from tillproof.accounts.service import Credentials, NewOrganisation, create_organisation
 from tillproof.admin import staff
 from tillproof.billing.plans import require_plan
-from tillproof.cli import readiness
+from tillproof.cli import readiness, resealing
 from tillproof.cli.loading import loading
 from tillproof.cli.local import DataDir, DataDirBusy, LaunchError, stop_on_signals
 from tillproof.cli.stack import DEFAULT_PORT, empty_stack, open_data_dir, using
@@ -21,7 +21,15 @@ from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.fields import Email, Input
 from tillproof.infra.settings import PREFIX
 
-__all__ = ["add_staff", "create_org", "found_organisation", "login_link", "remove_staff", "using"]
+__all__ = [
+    "add_staff",
+    "create_org",
+    "found_organisation",
+    "login_link",
+    "remove_staff",
+    "reseal",
+    "using",
+]
 
 OPERATOR = "The operator, by command"
 _BUSY_SECONDS = 60
@@ -54,6 +62,12 @@ def remove_staff(email: str, *, data_dir: Path | None) -> None:
     _require_existing(data_dir)
     with _database(data_dir), shared_session() as session:
         staff.remove(session, email, actor=OPERATOR)
+
+
+def reseal(*, check_only: bool, key_is_lost: bool, data_dir: Path | None) -> resealing.Report:
+    _require_existing(data_dir)
+    with _database(data_dir):
+        return resealing.reseal(check_only=check_only, key_is_lost=key_is_lost)
 
 
 def found_organisation(new: NewOrganisation) -> Credentials:

@@ -64,6 +64,7 @@ def _configure() -> None:
 def _require_safe_and_migrated() -> None:
     safety.refuse_unsafe(settings(), login_powers=readiness.login_powers())
     readiness.require_migrated_database()
+    readiness.require_known_key()
 
 
 def _wait_for(path: Path | None) -> None:

@@ -76,6 +76,13 @@ def require_migrated_database() -> None:
             ) from None
 
 
+def require_known_key() -> None:
+    """Raise `Misconfigured` unless the encryption key is the database's."""
+    from tillproof.privacy import rotation
+
+    rotation.require_known_key()
+
+
 def require_redis() -> None:
     """Raise `Misconfigured` unless Redis answers."""
     from redis import Redis, RedisError

@@ -17,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-admin = typer.Typer(help="Manage organisations and staff.", no_args_is_help=True)
+admin = typer.Typer(help="Manage organisations, staff, keys and backups.", no_args_is_help=True)
 app.add_typer(admin, name="admin", rich_help_panel="In production")
 
 _LOCAL, _PRODUCTION = "On this machine", "In production"
@@ -173,3 +173,41 @@ def remove_staff(email: StaffEmail, data_dir: DataFolder = None) -> None:
 
     with explained():
         administration.remove_staff(email, data_dir=data_dir)
+
+
+@admin.command()
+def reseal(
+    check: Annotated[bool, typer.Option("--check", help="Only count what is left.")] = False,
+    key_is_lost: Annotated[
+        bool, typer.Option("--key-is-lost", help="Go on without the key that sealed this database.")
+    ] = False,
+    data_dir: DataFolder = None,
+) -> None:
+    """Seal all stored credentials with the current encryption key. Exits 1 if any are left."""
+    with loading():
+        from tillproof.cli import administration
+
+    with explained():
+        report = administration.reseal(check_only=check, key_is_lost=key_is_lost, data_dir=data_dir)
+    typer.echo(report.text)
+    raise typer.Exit(0 if report.complete else 1)
+
+
+@admin.command()
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
+    """Write the whole database to a file with pg_dump, while the service runs."""
+    with loading():
+        from tillproof.cli import backups
+
+    with explained():
+        typer.echo(backups.back_up(file))
+
+
+@admin.command()
+def restore(file: Annotated[Path, typer.Argument(help="As written by backup.")]) -> None:
+    """Fill an empty database from a backup with pg_restore, and migrate it."""
+    with loading():
+        from tillproof.cli import backups
+
+    with explained():
+        typer.echo(backups.restore(file))

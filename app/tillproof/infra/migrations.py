@@ -20,11 +20,9 @@ _ONE_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtext('tillproof.migrate'
 
 def migrate() -> None:
     """Apply every migration, and let the application's login assume the runtime role."""
-    with _connect(settings().database_url.get_secret_value()) as application:
-        login = application.info.user
     with owner_connection() as connection:
         connection.execute(_ONE_AT_A_TIME)
-        _provide_runtime_role(connection, login)
+        provide_runtime_role(connection)
         command.upgrade(alembic_config(connection), "head")
 
 
@@ -46,8 +44,10 @@ def _connect(url: str) -> psycopg.Connection:
     return psycopg.connect(url, connect_timeout=CONNECT_TIMEOUT_SECONDS)
 
 
-def _provide_runtime_role(connection: Connection, login: str) -> None:
-    # Roles belong to the cluster, not the database, so no migration can own this step.
+def provide_runtime_role(connection: Connection) -> None:
+    """Roles belong to the cluster, not the database, so no migration or backup holds this one."""
+    with _connect(settings().database_url.get_secret_value()) as application:
+        login = application.info.user
     raw = connection.connection.driver_connection
     assert isinstance(raw, psycopg.Connection)  # noqa: S101
     role, member = sql.Identifier(RUNTIME_ROLE), sql.Identifier(login)

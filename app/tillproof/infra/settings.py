@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     migration_database_url: SecretStr | None = None
     redis_url: SecretStr
     encryption_key: SecretStr
+    other_encryption_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
     public_url: str = Field(default="http://127.0.0.1:8000", pattern=_ORIGIN)
     sandbox_url: str | None = Field(default=None, pattern=_ORIGIN)
     allowed_networks: Networks = ()
@@ -97,7 +98,13 @@ class Settings(BaseSettings):
     def _without_slash(cls, url: str | None) -> str | None:
         return url and url.removesuffix("/")
 
-    @field_validator("allowed_networks", "trusted_proxies", "accept_risks", mode="before")
+    @field_validator(
+        "allowed_networks",
+        "trusted_proxies",
+        "accept_risks",
+        "other_encryption_keys",
+        mode="before",
+    )
     @classmethod
     def _split_commas(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
@@ -136,6 +143,11 @@ class Settings(BaseSettings):
         if len(decode_key(key)) != 32:
             raise ValueError("Must be 32 random bytes in base64, as from `openssl rand -base64 32`")
         return key
+
+    @field_validator("other_encryption_keys")
+    @classmethod
+    def _are_32_bytes(cls, keys: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
+        return tuple(map(cls._is_32_bytes, keys))
 
 
 def decode_key(key: SecretStr) -> bytes:

@@ -1,1 +1,1 @@
-"""Exporting and deleting an organisation."""
+"""What becomes of stored data: its export, retention, deletion and encryption key."""

@@ -5,12 +5,13 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import organisations
 from tillproof.accounts.access import Caller
 from tillproof.accounts.auth import MayAdminister, MayRead
-from tillproof.accounts.models import Organisation
+from tillproof.accounts.models import Organisation, Scope
 from tillproof.admin import log
 from tillproof.billing import plans
 from tillproof.infra.forms import Form, Submitted
 from tillproof.infra.pages import redirect, render
-from tillproof.privacy import deletion, export
+from tillproof.privacy import deletion, export, retention
+from tillproof.privacy.schemas import NewRetention
 from tillproof.teams import members, organisation
 from tillproof.teams.schemas import NewName
 
@@ -29,6 +30,18 @@ def rename(request: Request, caller: MayAdminister, form: Submitted) -> Response
         organisation.rename(session, caller, form.parse(NewName))
         return redirect(_ORGANISATION, "The name is saved.")
     return _settings(request, caller, form)
+
+
+@router.post("/retention")
+def choose_retention(request: Request, caller: MayAdminister, form: Submitted) -> Response:
+    with form, caller.session() as session:
+        organisation.lock_for(session, caller, Scope.ADMINISTER)
+        try:
+            retention.choose(session, form.parse(NewRetention))
+        except retention.WouldDeleteRuns as warning:
+            return render(request, "privacy/shorten.html", runs=warning.runs, days=warning.days)
+        return redirect(_ORGANISATION, "The period is saved.")
+    return _settings(request, caller, period_form=form)
 
 
 @router.post("/export")
@@ -56,15 +69,20 @@ def delete_organisation(request: Request, caller: MayAdminister, form: Submitted
     return _deletion(request, caller, form)
 
 
-def _settings(request: Request, caller: Caller, form: Form | None = None) -> Response:
+def _settings(
+    request: Request, caller: Caller, form: Form | None = None, period_form: Form | None = None
+) -> Response:
     with caller.session() as session:
         own = organisations.current(session)
-        form = form or Form({"name": own.name})
+        kept = retention.current(session)
+        status = (form or period_form or Form()).status
         return render(
             request,
             "privacy/organisation.html",
-            status=form.status,
-            form=form,
+            status=status,
+            form=form or Form({"name": own.name}),
+            period_form=period_form or Form({"days": str((kept.shortening or kept).days)}),
+            kept=kept,
             organisation=own,
             plan=plans.terms(session).plan,
             owners=members.owners(session),

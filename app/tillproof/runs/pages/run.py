@@ -13,6 +13,7 @@ from tillproof.infra.errors import NotFound
 from tillproof.infra.fields import Input
 from tillproof.infra.forms import Submitted
 from tillproof.infra.pages import redirect, render
+from tillproof.privacy import retention
 from tillproof.reviews.service import review_of_run
 from tillproof.runs import reruns, results, service, tally
 from tillproof.runs.models import Run, RunScenario
@@ -68,6 +69,7 @@ def run_page(request: Request, caller: MayRead, run_id: UUID, form: Submitted) -
             earlier_kept=bool(run.rerun_of and session.get(Run, run.rerun_of)),
             whole_run_id=reruns.whole_run_behind(session, run_id),
             review=review_of_run(session, run_id),
+            deleted_on=run.finished_at and retention.deletion_due(session, run.finished_at),
             key=uuid4(),
         )
 
