@@ -2,7 +2,7 @@
 PYTHON ?= $(or $(realpath .venv/bin/python),python3)
 BIN := .venv/bin
 
-.PHONY: help demo setup test conformance check format bench try-model python runtime
+.PHONY: help demo setup test conformance snapshots check format bench try-model python runtime
 .NOTPARALLEL:
 
 help:
@@ -20,6 +20,9 @@ test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
 
 conformance: setup ## Run the twin's conformance tests against Stripe, with STRIPE_TEST_KEY
 	@$(BIN)/python -m tests.conformance $(ARGS)
+
+snapshots: setup ## Store this release's contracts and database, for later ones to be held to
+	$(BIN)/pytest -q tests/compatibility/storing.py
 
 check: setup ## Check formatting, lint, types, import rules and migration drift
 	$(BIN)/ruff format --check .

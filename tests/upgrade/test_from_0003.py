@@ -6,34 +6,23 @@ that ran the careless sample once, with the throwaway secrets that open them. Ne
 
 import io
 import json
-from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 import psycopg
 import pytest
-from alembic import command
 from psycopg import sql
-from sqlalchemy import NullPool, create_engine
 
 from tests.harness.agents import FORBIDDEN, ScriptedAgent, refunds
 from tests.harness.people import words
+from tests.harness.releases import OWNER_URL, empty_database, migrate
 from tests.harness.servers import serving
-from tests.harness.service import Org, superuser_connection
-from tillproof.infra import migrations
+from tests.harness.service import Org
 from tillproof.infra.cookies import SESSION_COOKIE
 
 OLD = json.loads(Path(__file__).with_name("at_0003.json").read_text())
 ORGANISATION, AGENT, RUN = (OLD["rows"][it][0] for it in ("organisations", "agents", "runs"))
-OWNER_URL = "MIGRATION_DATABASE_URL"
 EVERY_TENANT = "-c tillproof.cross_tenant=on"
-
-
-def migrate(url, revision):
-    connect = partial(psycopg.connect, url)
-    with create_engine("postgresql+psycopg://", creator=connect, poolclass=NullPool).begin() as it:
-        command.upgrade(migrations.alembic_config(it), revision)
 
 
 def fill(url, *, agent_url):
@@ -59,12 +48,7 @@ def agent():
 
 def old_database(service, name, *, agent_url):
     """Make it, and return the settings that lead to it."""
-    urls = {
-        it: urlsplit(service.environment[f"TILLPROOF_{it}"])._replace(path=f"/{name}").geturl()
-        for it in ("DATABASE_URL", OWNER_URL)
-    }
-    with superuser_connection(service) as cluster:
-        cluster.execute(f"CREATE DATABASE {name} OWNER {urlsplit(urls[OWNER_URL]).username}")
+    urls = empty_database(service, name)
     migrate(urls[OWNER_URL], "0003")
     fill(urls[OWNER_URL], agent_url=agent_url)
     return urls
@@ -126,3 +110,12 @@ def test_the_run_keeps_its_evidence_and_its_idempotency_key(old):
 def test_the_agent_is_still_called_with_its_credentials(old, agent):
     old.api.post(f"/agents/{AGENT['id']}/connection-test").raise_for_status()
     assert agent.turns[0].headers["X-Token"] == "made-up"
+
+
+def test_runs_from_before_retention_are_not_deleted_without_notice(service, agent):
+    url = old_database(service, "long_ago", agent_url=agent.url)[OWNER_URL]
+    with psycopg.connect(url, options=EVERY_TENANT, autocommit=True) as database:
+        database.execute("UPDATE runs SET created_at = now() - interval '200 days'")
+        migrate(url, "head")
+        period = database.execute("SELECT days, chosen_days FROM retention_periods").fetchone()
+    assert period == (232, 90)
