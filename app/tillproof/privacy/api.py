@@ -27,7 +27,9 @@ def get_retention(caller: KeyToRead) -> Retention:
 
 
 @router.get("/organisation/retention/preview")
-def preview_retention(caller: KeyToRead, days: Annotated[Days, Query()]) -> RetentionPreview:
+def preview_retention(
+    caller: KeyToRead, days: Annotated[Days, Query()] = retention.DEFAULT_DAYS
+) -> RetentionPreview:
     """How many runs a period would delete now. Nothing is changed."""
     with caller.session() as session:
         return RetentionPreview(days=days, runs_to_delete=retention.runs_older_than(session, days))
