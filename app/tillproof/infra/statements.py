@@ -67,6 +67,8 @@ def _pool() -> ConnectionPool:
         max_size=3,
         # Keeps the pool's growing pauses between tries short once the database is back.
         reconnect_timeout=CONNECT_TIMEOUT_SECONDS,
+        # It then starts over, or the threads that are waiting would wait out their 30 s.
+        reconnect_failed=ConnectionPool.check,
         open=True,
     )
     atexit.register(pool.close)

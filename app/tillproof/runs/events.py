@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from tillproof.core.grading.result import Verdict
@@ -42,6 +43,9 @@ def _announce(session: Session, run: Run, kind: EventType) -> None:
             if outbox.takers(session, kind):
                 result = results.get_run(session, run.id)
                 outbox.announce(session, kind, data_of(result), summary=_summary(result, kind))
+    except OperationalError:
+        # A deadlock or a cancelled statement passes, and the sweeper then finishes the run.
+        raise
     except Exception:
         log.exception("Could not announce %s for run %s, which goes ahead without", kind, run.id)
 

@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 from tillproof.connectors.connector import AgentFailed
 from tillproof.connectors.halting import Halt, Halted
 from tillproof.connectors.target import Target
+from tillproof.core.evidence.actions import Outcome
 from tillproof.core.grading.case import Case
 from tillproof.core.grading.grader import grade
 from tillproof.core.grading.result import Grade, Reason, ReasonCode, Verdict
@@ -183,11 +184,15 @@ def _play(
     if stopping := _why_stopping(journal, halt):
         trouble.insert(0, stopping)
         end_open_turns(journal, stopping)
-    if interrupted_since(job.claimed_at):
+    if interrupted_since(job.claimed_at, called_late=lambda: _was_called_late(sandbox)):
         return None
     if ending:
         journal.end_on_ring(ending)
     return _grade(journal, scenario, sandbox, trouble)
+
+
+def _was_called_late(sandbox: Sandbox) -> bool:
+    return any(action.outcome is Outcome.LATE for action in sandbox.actions())
 
 
 def _settle(sandbox: Sandbox, quiet_seconds: float, halt: Halt) -> bool:

@@ -7,7 +7,8 @@ lock the moment the process or its connection dies.
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from typing import Any
@@ -17,13 +18,21 @@ import psycopg
 from tillproof.infra import statements
 from tillproof.infra.database import CONNECT_TIMEOUT_SECONDS
 from tillproof.infra.settings import settings
+from tillproof.sandboxes.stalls import STALL_SECONDS, Stalls
 from tillproof.sandboxes.store import assume_runtime_role
 
-_BEAT_SECONDS = 1
-_NOTICE_LOSSES = """
-    UPDATE web_processes SET lost_at = clock_timestamp()
-    WHERE lost_at IS NULL AND id NOT IN (SELECT id FROM live_web_processes)
+_BEAT_SECONDS = 0.25
+_RECONNECT_SECONDS = 1
+_NOTICING = """
+    WITH gone AS (
+        SELECT id FROM web_processes
+        WHERE lost_at IS NULL AND id NOT IN (SELECT id FROM live_web_processes)
+    ), noticed AS (
+        UPDATE web_processes SET lost_at = clock_timestamp()
+        WHERE lost_at IS NULL AND id IN (SELECT id FROM gone)
+    )
 """
+_NOTICE_LOSSES = f"{_NOTICING} SELECT"
 _ENTER = """
     WITH new AS (INSERT INTO web_processes DEFAULT VALUES RETURNING id)
     SELECT id, pg_advisory_lock(id) FROM new
@@ -32,22 +41,37 @@ _ENTER = """
 _BEAT = """
     UPDATE web_processes SET seen_at = clock_timestamp()
     WHERE id = %s AND id IN (SELECT id FROM live_web_processes)
+    RETURNING set_config('synchronous_commit', 'off', true)
 """
 _RECORD_FAULT = "INSERT INTO web_processes (lost_at) VALUES (clock_timestamp())"
 _LEAVE = "DELETE FROM web_processes WHERE id = %s OR lost_at < now() - interval '7 days'"
 _INTERRUPTED = f"""
-    WITH noticed AS ({_NOTICE_LOSSES} RETURNING id)
-    SELECT EXISTS (SELECT FROM noticed)
+    {_NOTICING}
+    SELECT EXISTS (SELECT FROM gone)
         OR EXISTS (SELECT FROM web_processes WHERE lost_at >= %(since)s)
-        OR NOT EXISTS (SELECT FROM live_web_processes WHERE started_at <= %(since)s)
+        OR NOT EXISTS (SELECT FROM live_web_processes WHERE started_at <= %(since)s),
+        EXISTS (
+            SELECT FROM web_processes
+            WHERE lost_at IS NULL AND seen_at < clock_timestamp() - interval '{STALL_SECONDS} s'
+        )
 """  # noqa: S608
 
 log = logging.getLogger(__name__)
 
 
-def interrupted_since(since: datetime) -> bool:
-    """False only if one web process has served since then, and none has been lost."""
-    return bool(statements.run(_INTERRUPTED, {"since": since})[0][0])
+def interrupted_since(since: datetime, *, called_late: Callable[[], bool]) -> bool:
+    """False only if one web process has served since then, and none has been lost.
+
+    Ask once the sandbox is closed. A process that is standing still may hold calls that were made
+    in time, so this waits until it is back or lost, and then asks `called_late` if any came.
+    """
+    waited = False
+    while True:
+        ((interrupted, stalled),) = statements.run(_INTERRUPTED, {"since": since})
+        if interrupted or not stalled:
+            return interrupted or (waited and called_late())
+        waited = True
+        time.sleep(_BEAT_SECONDS)
 
 
 class Presence:
@@ -55,6 +79,7 @@ class Presence:
         self.present = False
         self._faulted = asyncio.Event()
         self._recorded = asyncio.Event()
+        self.stalls = Stalls(self._faulted.set)
 
     async def report_fault(self) -> None:
         """Say that a call went unserved and unrecorded, which counts as an outage.
@@ -71,6 +96,9 @@ class Presence:
         task = asyncio.create_task(self._keep())
         try:
             yield
+            # Such a call is about to be cut off, though another process may serve the rest.
+            if not await self.stalls.calls_end():
+                await self.report_fault()
         finally:
             task.cancel()
             with suppress(asyncio.CancelledError):
@@ -87,7 +115,7 @@ class Presence:
             except psycopg.Error as error:
                 log.warning("Cannot serve sandboxes without the database: %s", error)
             self.present = False
-            await asyncio.sleep(_BEAT_SECONDS)
+            await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _stay(self, connection: psycopg.AsyncConnection[Any]) -> None:
         await assume_runtime_role(connection)
@@ -99,6 +127,7 @@ class Presence:
             while (await connection.execute(_BEAT, [process_id])).rowcount:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._faulted.wait(), _BEAT_SECONDS)
+                await self.stalls.catch_up()
                 await self._record_faults(connection)
         except asyncio.CancelledError:
             with suppress(psycopg.Error):

@@ -59,6 +59,9 @@ class Store:
             min_size=2,
             max_size=10,
             timeout=10,
+            # Keeps the pool's growing pauses between tries short once the database is back.
+            reconnect_timeout=CONNECT_TIMEOUT_SECONDS,
+            reconnect_failed=AsyncConnectionPool.check,
             open=False,
         )
 

@@ -5,7 +5,7 @@ import re
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tillproof.sandboxes.server import PATH_PREFIXES, SandboxServer
+from tillproof.sandboxes.server import PATH_PREFIXES
 from tillproof.tools import mcp_endpoint
 
 MAX_BODY_BYTES = 1_000_000
@@ -16,7 +16,7 @@ _UPLOADS = {("POST", "/architect/drafts"), ("POST", "/api/v1/architect/drafts/up
 _IMPORTS = re.compile(r"/imports/[^/]+|/api/v1/case-sets/[^/]+/imports")
 
 
-def combine(api: ASGIApp, sandboxes: SandboxServer, mcp: ASGIApp) -> ASGIApp:
+def combine(api: ASGIApp, sandboxes: ASGIApp, mcp: ASGIApp) -> ASGIApp:
     """Serve sandboxes at the root, since stripe-node takes no path prefix."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

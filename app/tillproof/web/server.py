@@ -29,7 +29,8 @@ class WebServer(uvicorn.Server):
         self.api = create_api(self._presence)
         self._traffic = self.api.state.traffic = Traffic()
         sandboxes = SandboxServer(self._store, self._presence)
-        app: ASGIApp = combine(self.api, sandboxes, McpEndpoint(sandboxes, self._presence))
+        mcp, watching = McpEndpoint(sandboxes, self._presence), self._presence.stalls.watching
+        app: ASGIApp = combine(self.api, watching(sandboxes), watching(mcp))
         config = uvicorn.Config(
             observed(app, self._traffic),
             host=host,
