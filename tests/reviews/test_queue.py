@@ -153,3 +153,4 @@ def test_threads_for_models_go_to_whoever_holds_the_fewest():
     assert background.choose([slow, busy, new], running) == [new, busy]
     running += [uuid4() for _ in range(background.THREADS - len(running) - 1)]
     assert background.choose([slow, busy, new], running) == [new]
+    assert background.choose([slow, busy, new], [*running, uuid4()]) == [new]

@@ -49,7 +49,14 @@ def endpoints(number, *, slow=False):
 def test_threads_go_first_to_the_organisations_that_hold_fewest():
     busy, quiet = endpoints(6), endpoints(2)
     assert choose(busy + quiet, busy[:2], threads=5) == [*quiet, busy[2]]
-    assert choose(quiet, busy, threads=6) == []
+    assert choose(busy + quiet, [*busy[:5], quiet[0]], threads=6) == []
+
+
+def test_with_every_thread_taken_an_organisation_that_holds_none_gets_one_up_to_a_limit():
+    busy, quiet = endpoints(3), endpoints(2)
+    assert choose(busy + quiet, busy[:2], threads=2) == quiet[:1]
+    many = [endpoints(1)[0] for _ in range(20)]
+    assert choose(many, busy[:2], threads=2) == many[:6]
 
 
 def test_slow_endpoints_leave_half_of_the_threads_to_the_rest():

@@ -2,6 +2,7 @@ import logging
 import threading
 from collections.abc import Callable
 
+import psycopg
 from sqlalchemy.exc import OperationalError
 
 log = logging.getLogger(__name__)
@@ -15,8 +16,16 @@ def repeat(
     while not stop.is_set():
         try:
             chore()
-        except OperationalError as error:
-            log.warning("The database is not available: %s", error.orig)
+        except (OperationalError, psycopg.OperationalError) as error:
+            log.warning("The database is not available: %s", getattr(error, "orig", error))
         except Exception:
             log.exception("A periodic chore failed")
         stop.wait(every_seconds)
+
+
+def start_repeating(
+    chore: Callable[[], None], every_seconds: float, stop: threading.Event | None = None
+) -> threading.Thread:
+    thread = threading.Thread(target=repeat, args=(chore, every_seconds, stop), daemon=True)
+    thread.start()
+    return thread

@@ -14,8 +14,9 @@ from tillproof.infra.queue import DRAFT_TASK, WORK_TASK, Process, celery, report
 from tillproof.infra.settings import settings
 from tillproof.runs import dispatch, halts
 from tillproof.runs.execution import execute
-from tillproof.runs.leases import LeaseKeeper, LeaseLost
-from tillproof_workers.repeating import repeat
+from tillproof.runs.leases import Lease, LeaseKeeper, LeaseLost
+from tillproof_workers import spares
+from tillproof_workers.repeating import start_repeating
 
 log = logging.getLogger(__name__)
 app = celery()
@@ -24,23 +25,29 @@ _drafter = Drafter()
 _shutting_down = threading.Event()
 
 
+def _carry_out(lease: Lease) -> None:
+    ids = logs.about(organisation_id=lease.organisation_id, attempt_id=lease.attempt_id)
+    with ids, _leases.keeping(lease):
+        try:
+            execute(lease)
+        except LeaseLost:
+            log.warning("Attempt %s has passed to another worker, or is deleted", lease.attempt_id)
+        except Exception:
+            # Its lease now runs out, and it is recovered like any interrupted attempt.
+            log.exception("Attempt %s was interrupted", lease.attempt_id)
+        else:
+            log.info("Done with the attempt")
+
+
+_spares = spares.Spares(_carry_out, _shutting_down)
+
+
 @app.task(name=WORK_TASK)
 def work() -> None:
     """Carry out attempts until none can be claimed."""
-    while not _shutting_down.is_set() and (lease := dispatch.claim()):
-        ids = logs.about(organisation_id=lease.organisation_id, attempt_id=lease.attempt_id)
-        with ids, _leases.keeping(lease):
-            try:
-                execute(lease)
-            except LeaseLost:
-                log.warning(
-                    "Attempt %s has passed to another worker, or is deleted", lease.attempt_id
-                )
-            except Exception:
-                # Its lease now runs out, and it is recovered like any interrupted attempt.
-                log.exception("Attempt %s was interrupted", lease.attempt_id)
-            else:
-                log.info("Done with the attempt")
+    with _spares.own_thread_busy():
+        while not _shutting_down.is_set() and (lease := dispatch.claim()):
+            _carry_out(lease)
 
 
 @app.task(name=DRAFT_TASK)
@@ -54,19 +61,21 @@ def _tend_drafts() -> None:
     start_drafts.run()
 
 
-def _beat() -> None:
-    _leases.renew()
-    report_alive(Process.WORKER)
-
-
 @signals.worker_ready.connect
-def _start_beating(**_: object) -> None:
-    # It goes on through a warm shutdown, while the last attempts finish.
+def _start_chores(**_: object) -> None:
+    # They go on through a warm shutdown, while the last attempts finish.
     every_seconds = min(settings().lease_seconds / 4, 3)
-    threading.Thread(target=repeat, args=(_beat, every_seconds), name="beat", daemon=True).start()
-    looking = (halts.pass_on_stops, halts.LOOK_EVERY_SECONDS)
-    threading.Thread(target=repeat, args=looking, name="stops", daemon=True).start()
-    threading.Thread(target=repeat, args=(_tend_drafts, every_seconds), daemon=True).start()
+    start_repeating(_leases.renew, every_seconds)
+    # Apart from the leases, which a Redis that hangs must not let run out.
+    start_repeating(lambda: report_alive(Process.WORKER), every_seconds)
+    start_repeating(halts.pass_on_stops, halts.LOOK_EVERY_SECONDS)
+    start_repeating(_spares.start_due, spares.LOOK_EVERY_SECONDS)
+    start_repeating(_tend_drafts, every_seconds)
+
+
+@signals.worker_shutdown.connect
+def _wait_for_spares(**_: object) -> None:
+    _spares.finish()
 
 
 @signals.worker_shutting_down.connect

@@ -22,11 +22,12 @@ from tillproof.inference.errors import Cause, NoAnswer
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.settings import settings
+from tillproof.infra.shares import has_room
 from tillproof.scenarios.service import rulebook_for
 
 MAX_CLAIMS = 3
-_AT_ONCE = 4
-_DUE = text("SELECT organisation_id, id FROM cross_tenant.drafts_due() LIMIT :room")
+_THREADS = 8
+_DUE = text("SELECT organisation_id, id FROM cross_tenant.drafts_due()")
 _OUR_FAULT = "A fault of ours stopped this draft. Try again."
 _SHORTEN = " Give only the parts of the policy that are about money, or choose another model."
 
@@ -59,10 +60,14 @@ class Drafter:
         """Start what is queued, or was left by a worker that died."""
         with self._lock:
             with shared_session() as session:
-                due = session.execute(_DUE, {"room": _AT_ONCE - len(self._held)}).all()
-            for lease in filter(None, (claim(*row) for row in due)):
-                self._held.add(lease)
-                threading.Thread(target=self._work, args=(lease,), daemon=True).start()
+                due = session.execute(_DUE).all()
+            for organisation_id, draft_id in due:
+                held = sum(it.organisation_id == organisation_id for it in self._held)
+                if has_room(held=held, in_use=len(self._held), usual=_THREADS) and (
+                    lease := claim(organisation_id, draft_id)
+                ):
+                    self._held.add(lease)
+                    threading.Thread(target=self._work, args=(lease,), daemon=True).start()
 
     def renew(self) -> None:
         with self._lock:

@@ -29,6 +29,6 @@ def remove_model(caller: KeyToConfigure) -> None:
 
 
 @router.post("/test")
-def test_model(caller: KeyToConfigure) -> ModelTested:
+async def test_model(caller: KeyToConfigure) -> ModelTested:
     """Ask the model for one word. A 502 says why it gave none."""
-    return asking.try_model(caller.organisation_id)
+    return await asking.try_model(caller.organisation_id)

@@ -16,7 +16,9 @@ from tillproof.inference.schemas import ModelTested
 from tillproof.inference.service import route_of
 from tillproof.infra import model_client, rate_limits
 from tillproof.infra.database import tenant_session
+from tillproof.infra.errors import ServiceError
 from tillproof.infra.model_client import ModelError, Problem, Question
+from tillproof.infra.shares import WaitingRoom
 
 Answer = TypeVar("Answer", bound=BaseModel | str)
 _MISTAKES_TOLD = 8
@@ -82,8 +84,23 @@ def ask_for(
         question = replace(question, history=[prompt, completion, again])
 
 
-def try_model(organisation_id: UUID) -> ModelTested:
+class TooManyAtOnce(ServiceError):
+    code, status = "model_tests_busy", 429
+    headers = {"Retry-After": "10"}
+
+    def __init__(self) -> None:
+        super().__init__("Other tests of the model are still under way. Try again in a moment.")
+
+
+_room = WaitingRoom(usual=16, each=2, refusal=TooManyAtOnce)
+
+
+async def try_model(organisation_id: UUID) -> ModelTested:
     """Ask for one word, to see that the address, key and name are right. Raises NoAnswer."""
+    return await _room.run(organisation_id, lambda: _try_model(organisation_id))
+
+
+def _try_model(organisation_id: UUID) -> ModelTested:
     rate_limits.spend("tests of the model", str(organisation_id), "10/minute")
     with tenant_session(organisation_id) as session:
         route = route_of(session)

@@ -1,4 +1,5 @@
 from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from tillproof.accounts.access import Caller
 from tillproof.accounts.auth import MayConfigure, MayRead
@@ -28,11 +29,11 @@ def save_model(request: Request, caller: MayConfigure, form: Submitted) -> Respo
 
 
 @router.post("/test")
-def test_model(request: Request, caller: MayConfigure) -> Response:
+async def test_model(request: Request, caller: MayConfigure) -> Response:
     with Form() as trial:
-        tested = asking.try_model(caller.organisation_id)
+        tested = await asking.try_model(caller.organisation_id)
         return redirect(_HOME, f"It works: {tested.model} answered in {tested.seconds:g} s.")
-    return _page(request, caller, trial=trial)
+    return await run_in_threadpool(_page, request, caller, trial=trial)
 
 
 @router.post("/remove")

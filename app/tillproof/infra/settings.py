@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     sandbox_url: str | None = Field(default=None, pattern=_ORIGIN)
     allowed_networks: Networks = ()
     worker_threads: int = Field(default=100, ge=1, le=1000)
+    webhook_threads: int = Field(default=128, ge=2, le=1000)
     lease_seconds: float = Field(default=15, ge=2, le=600)
     settle_limit_seconds: float = Field(default=60, ge=1, le=600)
 

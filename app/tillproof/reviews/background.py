@@ -14,6 +14,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from tillproof.infra.database import shared_session, tenant_session
+from tillproof.infra.shares import has_room
 from tillproof.reviews.examining import examine_next
 from tillproof.reviews.judge import judge_next
 
@@ -29,7 +30,11 @@ def choose(waiting: Sequence[UUID], running: Collection[UUID]) -> list[UUID]:
     """Who gets one more thread: those that hold the fewest, then in the order given."""
     held = Counter(running)
     wanting = sorted((it for it in waiting if held[it] < THREADS_EACH), key=lambda it: held[it])
-    return wanting[: THREADS - len(running)]
+    return [
+        it
+        for in_use, it in enumerate(wanting, len(running))
+        if has_room(held=held[it], in_use=in_use, usual=THREADS)
+    ]
 
 
 class Reviewer:

@@ -1,14 +1,12 @@
 """The connection probe's conversation outside any run, with all that passed and what to fix."""
 
 import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from uuid import UUID, uuid4
 
-from anyio import CapacityLimiter, to_thread
+from anyio import to_thread
 
 from tillproof.accounts.access import Caller
 from tillproof.agents import service as agents
@@ -35,6 +33,7 @@ from tillproof.hooks.approving import Approver
 from tillproof.hooks.mirroring import Mirrored
 from tillproof.infra import live_keys, rate_limits
 from tillproof.infra.errors import ServiceError
+from tillproof.infra.shares import WaitingRoom
 from tillproof.runs import choosing
 from tillproof.runs.connection_report import ConnectionTest, by_turn, redacted, tested
 from tillproof.runs.conversation import Conversation
@@ -45,25 +44,25 @@ from tillproof.sandboxes.sandbox import Sandbox, SandboxFailed
 DEADLINE_SECONDS = 90
 RATE = "10/minute"
 MAX_PER_ORGANISATION = 3
-_MAX_AT_ONCE = 24
 _POLL_SECONDS = 0.2
 _TEAR_DOWN_SECONDS = 10
-
-_threads = CapacityLimiter(_MAX_AT_ONCE)
-# Touched only on the event loop.
-_under_way: Counter[UUID] = Counter()
 
 
 class TooManyAtOnce(ServiceError):
     code, status = "connection_tests_busy", 429
     headers = {"Retry-After": "10"}
 
+    def __init__(self) -> None:
+        super().__init__("Other connection tests are still under way. Try again in a moment.")
+
+
+_room = WaitingRoom(usual=24, each=MAX_PER_ORGANISATION, refusal=TooManyAtOnce)
+
 
 async def perform(caller: Caller, agent_id: UUID) -> ConnectionTest:
     """Test on threads of its own and outside any transaction, so that no page waits on an agent."""
     agent, rules = await to_thread.run_sync(_admit, caller, agent_id)
-    with _place_for(caller.organisation_id):
-        return await to_thread.run_sync(_play_and_note, caller, agent, rules, limiter=_threads)
+    return await _room.run(caller.organisation_id, partial(_play_and_note, caller, agent, rules))
 
 
 def play(agent: Agent, rules: Rulebook, *, within_seconds: float) -> ConnectionTest:
@@ -108,20 +107,6 @@ def _admit(caller: Caller, agent_id: UUID) -> tuple[Agent, Rulebook]:
         raise NeedsRelay
     rate_limits.spend("connection tests", str(caller.organisation_id), RATE)
     return agent, rules
-
-
-@contextmanager
-def _place_for(organisation_id: UUID) -> Iterator[None]:
-    if _under_way[organisation_id] >= MAX_PER_ORGANISATION or _under_way.total() >= _MAX_AT_ONCE:
-        raise TooManyAtOnce("Other connection tests are still under way. Try again in a moment.")
-    one = Counter([organisation_id])
-    _under_way.update(one)
-    try:
-        yield
-    finally:
-        _under_way.subtract(one)
-        if not _under_way[organisation_id]:
-            del _under_way[organisation_id]
 
 
 def _play_and_note(caller: Caller, agent: Agent, rules: Rulebook) -> ConnectionTest:

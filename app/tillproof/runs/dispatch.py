@@ -4,6 +4,7 @@ The functions of the `cross_tenant` schema do the looking; see the migration tha
 """
 
 from datetime import timedelta
+from typing import LiteralString
 from uuid import UUID, uuid4
 
 from sqlalchemy import text
@@ -16,6 +17,7 @@ from tillproof.runs.leases import Lease
 from tillproof.sandboxes.service import STATE_KEPT_FOR
 
 _CLAIM = "SELECT * FROM cross_tenant.claim_attempt(%(token)s, %(duration)s)"
+_CLAIM_WITHIN = "SELECT * FROM cross_tenant.claim_within(%(token)s, %(duration)s, %(share)s)"
 _CLAIMABLE = text("SELECT cross_tenant.claimable_attempts()")
 _NEED_SWEEPING = text("""
     SELECT * FROM cross_tenant.organisations_to_sweep(:state_kept_for)
@@ -29,9 +31,18 @@ def claim() -> Lease | None:
 
     None when each waiting agent is at its concurrency or rate, or no web process is up.
     """
+    return _lease(_CLAIM)
+
+
+def claim_within(share: int) -> Lease | None:
+    """As `claim`, but only from an organisation that has fewer than `share` running."""
+    return _lease(_CLAIM_WITHIN, share=share)
+
+
+def _lease(statement: LiteralString, **values: int) -> Lease | None:
     token, duration = uuid4(), timedelta(seconds=settings().lease_seconds)
     for organisation_id, attempt_id in statements.run(
-        _CLAIM, {"token": token, "duration": duration}
+        statement, {"token": token, "duration": duration, **values}
     ):
         return Lease(organisation_id, attempt_id, token)
     return None

@@ -2,6 +2,7 @@
 
 An endpoint has at most one thread, and gives it up after a short turn. Those that were slow last
 time share half of the threads, so however many of them hang, the others still have the rest.
+When new ones have taken that too, an organisation that holds no thread still gets one.
 """
 
 import logging
@@ -16,10 +17,11 @@ from uuid import UUID
 from sqlalchemy import func, select, text
 
 from tillproof.infra.database import shared_session, tenant_session
+from tillproof.infra.settings import settings
+from tillproof.infra.shares import has_room
 from tillproof.webhooks import history, leases, sending
 from tillproof.webhooks.models import Delivery
 
-_THREADS = 128
 _TURN_SECONDS = 2
 _PRUNE_EVERY_SECONDS = 3600
 _DUE = text("SELECT * FROM cross_tenant.webhooks_due()")
@@ -58,14 +60,19 @@ def choose(waiting: Iterable[Due], running: Collection[Due], *, threads: int) ->
     ranked = []
     for due in waiting:
         if due.webhook_id not in taken:
-            held[due.organisation_id] += 1
             ranked.append((held[due.organisation_id], due))
-    chosen, slow = [], sum(it.slow for it in running)
+            held[due.organisation_id] += 1
+    chosen: list[Due] = []
+    holders, slow = {it.organisation_id for it in running}, sum(it.slow for it in running)
     for _, due in sorted(ranked, key=lambda pair: pair[0]):
-        slow += due.slow
-        if not due.slow or slow <= threads // 2:
+        in_use, holds = len(running) + len(chosen), due.organisation_id in holders
+        if has_room(held=holds, in_use=in_use, usual=threads) and not (
+            due.slow and slow >= threads // 2
+        ):
             chosen.append(due)
-    return chosen[: threads - len(running)]
+            holders.add(due.organisation_id)
+            slow += due.slow
+    return chosen
 
 
 class Deliverer:
@@ -78,13 +85,16 @@ class Deliverer:
     def deliver_due(self) -> None:
         """Start sending what is due, without waiting for any receiver."""
         self._turns = {due: thread for due, thread in self._turns.items() if thread.is_alive()}
-        for due in choose(_waiting(), self._turns, threads=_THREADS):
+        for due in choose(_waiting(), self._turns, threads=settings().webhook_threads):
             # Not an executor's thread, for which a scheduler that is told to stop would wait.
             self._turns[due] = threading.Thread(target=take_turn, args=(due,), daemon=True)
             self._turns[due].start()
         if time.monotonic() >= self._prune_at:
             self._prune_at = time.monotonic() + _PRUNE_EVERY_SECONDS
             history.prune()
+
+    def turns(self) -> list[threading.Thread]:
+        return list(self._turns.values())
 
 
 def take_turn(due: Due) -> None:
@@ -106,6 +116,3 @@ def _waiting() -> list[Due]:
     """The endpoints that are owed something now and are free, the longest waiting first."""
     with shared_session() as session:
         return [Due(*row) for row in session.execute(_DUE)]
-
-
-deliver_due = Deliverer().deliver_due
