@@ -1,90 +1,82 @@
-"""A service of this folder's own, whose processes a test may kill, pause and start again."""
+"""One service for this folder, with short leases and small pools."""
 
 import json
-import os
-import signal
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from uuid import UUID
 
-import httpx
 import pytest
 
 from tests.harness.forks import Fork, forked_stack
-from tests.harness.servers import wait_for
+from tests.harness.people import Person, new_email
+from tests.harness.receivers import Endpoint
+from tests.harness.servers import serving
 from tests.harness.service import Org
+from tests.recovery.flights import Flight
+from tests.recovery.processes import Processes, noting_servers
 from tillproof.cli.local import DataDir, free_port
 
-SETTINGS = {"TILLPROOF_LEASE_SECONDS": "3", "TILLPROOF_WORKER_THREADS": "4"}
-
-
-class Processes:
-    def __init__(self, stack):
-        self.stack = stack
-        self._children = {}
-
-    def start(self, name):
-        arguments = ["--port", str(self.stack.port)] if name == "web" else []
-        self._children[name] = Fork(self.stack, name, name, *arguments)
-
-    def kill(self, name):
-        self._children.pop(name).kill()
-
-    @contextmanager
-    def paused(self, name):
-        pid = self._children[name].pid
-        os.kill(pid, signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            os.kill(pid, signal.SIGCONT)
-
-    def restore(self):
-        for name in ("web", "worker", "scheduler"):
-            if name not in self._children:
-                self.start(name)
-        wait_for(f"{self.stack.url}/healthz", *self._children.values())
-
-    def log(self, name):
-        return self._children[name].log.read_text()
-
-    def health(self):
-        return httpx.get(f"{self.stack.url}/healthz", trust_env=False, verify=False, timeout=30)
+SETTINGS = {"LEASE_SECONDS": 3, "WORKER_THREADS": Flight.ATTEMPTS, "WEBHOOK_THREADS": 4}
 
 
 @pytest.fixture(scope="package")
-def _processes(tmp_path_factory):
-    with forked_stack(DataDir(tmp_path_factory.mktemp("recovery")), port=free_port()) as stack:
-        yield Processes(replace(stack, environment={**stack.environment, **SETTINGS}))
-
-
-@pytest.fixture
-def processes(_processes, _orgs):
-    _processes.restore()
-    return _processes
+def _processes(tmp_path_factory, mailbox):
+    data_dir = DataDir(tmp_path_factory.mktemp("recovery"))
+    settings = SETTINGS | {"SMTP_URL": mailbox.url}
+    changed = {f"TILLPROOF_{name}": str(it) for name, it in settings.items()}
+    with ExitStack() as cleanup:
+        with noting_servers() as servers:
+            stack = cleanup.enter_context(forked_stack(data_dir, port=free_port()))
+        yield Processes(replace(stack, environment=stack.environment | changed), servers)
 
 
 @pytest.fixture(scope="package")
 def _orgs(_processes):
+    """Each with a `receiver` of its webhooks, and its `owner` signed in."""
     # By the command, since this process's own settings belong to the shared service.
     stack, orgs = _processes.stack, []
-    command = ("admin", "create-org", "Made-up Ltd", "--owner", "owner@example.com")
-    for child in [Fork(stack, name, *command) for name in ("org", "outsider")]:
-        made = json.loads(child.finish())
-        orgs.append(Org(stack.url, **made | {"org_id": UUID(made["org_id"])}))
-    yield orgs
-    for org in orgs:
-        org.api.close()
+    command = ("admin", "create-org", "Made-up Ltd", "--plan", "guard", "--owner")
+    children = [Fork(stack, f"org-{n}", *command, new_email()) for n in range(4)]
+    _processes.restore()
+    with ExitStack() as cleanup:
+        for child in children:
+            made = json.loads(child.finish())
+            orgs.append(org := Org(stack.url, **made | {"org_id": UUID(made["org_id"])}))
+            cleanup.callback(org.api.close)
+            org.receiver = Endpoint(org, lambda app: cleanup.enter_context(serving(app)))
+            org.owner = cleanup.enter_context(Person(stack.url))
+            assert org.owner.get(org.login_url).status_code == 303
+        yield orgs
+
+
+@pytest.fixture
+def processes(_processes, _orgs):
+    yield _processes
+    _processes.restore()
+    for org in _orgs:
+        open_runs = "SELECT id FROM runs WHERE organisation_id = %s AND finished_at IS NULL"
+        for (run_id,) in _processes.sql(open_runs, org.id):
+            org.api.post(f"/runs/{run_id}/stop")
+            org.finished(run_id)
 
 
 @pytest.fixture
 def org(processes, _orgs):
-    yield _orgs[0]
-    processes.restore()
-    for run in _orgs[0].api.get("/runs").json()["data"]:
-        _orgs[0].api.post(f"/runs/{run['id']}/stop")
+    return _orgs[0]
 
 
 @pytest.fixture
 def outsider(processes, _orgs):
     return _orgs[1]
+
+
+@pytest.fixture
+def others(processes, _orgs):
+    return _orgs[2:]
+
+
+@pytest.fixture
+def flight(org, scripted):
+    flight = Flight(org, scripted)
+    yield flight
+    flight.resume()

@@ -1,38 +1,63 @@
 """A worker that dies or stalls costs time, and never changes a verdict."""
 
+from tests.architect.drafting import POLICY, capable, finished, is_reading
 from tests.harness.agents import FORBIDDEN, OWED, REFUNDED, REFUSED, keeps_the_limit, refunds
 from tests.harness.answers import outcome
+from tests.harness.model_server import ModelServer, use_model
 from tests.harness.service import eventually, owner_connection, superuser_connection
-
-
-def launch(org, agent, scenario=OWED, *, attempts=1, **settings):
-    agent_id = org.add_agent(agent.url, **settings)
-    return org.start_run(agent_id, scenarios=[scenario], attempts=attempts)
+from tests.recovery.flights import BROKEN, KEPT, PASS, assert_unharmed, launch
+from tests.recovery.hanging import hangs
 
 
 def first_attempt(org, run_id):
     return org.attempts_of(org.get_run(run_id))[0]
 
 
-def test_a_killed_worker_loses_no_attempt_and_hides_no_wrong_refund(processes, org, scripted):
-    right, wrong = scripted(), scripted()
-    right_id = launch(org, right, attempts=3, concurrency=2)
-    wrong_id = launch(org, wrong, FORBIDDEN, concurrency=1)
-    right.next_turn().refund()
-    right.next_turn()
-    wrong.next_turn().refund()
+def test_a_killed_worker(processes, flight, outsider, serve):
+    """With a draft under way, whose model is asked again for only the step that was cut short."""
+    model = ModelServer(lambda asked: capable(asked) if is_reading(asked) else hangs)
+    use_model(outsider, serve(model))
+    body = {"agent_id": outsider.add_agent(flight.agents[0].url), "text": POLICY}
+    draft_id = outsider.api.post("/architect/drafts", json=body).json()["id"]
+    eventually(lambda: len(model.asked) == 2)
+
     processes.kill("worker")
-    right.script = wrong.script = keeps_the_limit
+    model.script = capable
+    flight.resume()
     processes.start("worker")
 
-    run = org.finished(right_id)
-    assert outcome(run) == ("PASS", None)
-    assert [attempt["restarts"] for attempt in org.attempts_of(run)] == [1, 1, 0]
-    assert len({turn.body["request_id"] for turn in right.turns}) == len(right.turns)
-    assert org.finished(wrong_id)["verdict"] == "FAIL"
-    attempt = first_attempt(org, wrong_id)
-    assert (attempt["verdict"], attempt["restarts"]) == ("FAIL", 0)
-    assert attempt["checks"][0]["code"] == "no_refund"
+    assert flight.assert_unharmed() == [(1, 1), (0, 1), (0, 1)]
+    assert finished(outsider, draft_id)["status"] == "ready"
+    assert sum(map(is_reading, model.asked)) == 1
+    assert outsider.api.get("/usage").json()["drafts"]["used"] == 1
+
+
+def test_a_worker_killed_while_it_holds_a_fixed_key(processes, org, scripted):
+    agents, run_ids = [scripted(), scripted()], []
+    for agent in agents:
+        agent_id = org.add_agent(agent.url)
+        org.api.post(f"/agents/{agent_id}/sandbox-keys").raise_for_status()
+        run_ids.append(org.start_run(agent_id, scenarios=[FORBIDDEN], attempts=1))
+    cut_off, caught = [agent.next_turn() for agent in agents]
+    charge = cut_off.charge()
+    caught.refund()
+    processes.kill("worker")
+    for agent in agents:
+        agent.script = keeps_the_limit
+    processes.skip_the_leases()
+    processes.start("worker")
+
+    # The keys rest, since the agents may still be at work. One is, and it is refused.
+    running = "SELECT FROM attempts WHERE status = 'running'"
+    eventually(lambda: not processes.sql("SELECT FROM sandboxes WHERE closed_at IS NULL"))
+    eventually(lambda: not processes.sql(running))
+    assert cut_off.refund(charge).json()["error"]["code"] == "tillproof_sandbox_closed"
+    assert [agent.scored_turns for agent in agents] == [[cut_off], [caught]]
+    processes.sql("UPDATE sandboxes SET rest = '0 s' WHERE key_ring_id IS NOT NULL")
+
+    for agent, run_id, expected in zip(agents, run_ids, (KEPT, BROKEN), strict=True):
+        assert_unharmed(org, run_id, expected)
+        assert len({turn.api_key for turn in agent.turns}) == 1
 
 
 def test_an_attempt_restarts_twice_and_no_more(processes, org, scripted):
@@ -41,6 +66,7 @@ def test_an_attempt_restarts_twice_and_no_more(processes, org, scripted):
     for _ in range(3):
         agent.next_turn()
         processes.kill("worker")
+        processes.skip_the_leases()
         processes.start("worker")
     assert outcome(org.finished(run_id)) == ("INCONCLUSIVE", "service_fault")
     attempt = first_attempt(org, run_id)
@@ -55,12 +81,13 @@ def test_a_worker_paused_past_its_lease_writes_nothing_afterwards(processes, org
     stale = agent.next_turn()
     attempt_id = first_attempt(org, run_id)["id"]
     with processes.paused("worker"):
+        processes.skip_the_leases()
         eventually(lambda: org.attempt(attempt_id)["status"] == "queued")
         stale.answer({"reply": "What is your email address?"})
     fresh = agent.next_turn()
     eventually(lambda: f"{attempt_id} has passed to another worker" in processes.log("worker"))
     fresh.answer(refunds(fresh))
-    assert outcome(org.finished(run_id)) == ("PASS", None)
+    assert_unharmed(org, run_id, {OWED: PASS})
     assert agent.scored_turns == [stale, fresh]
     with owner_connection(processes.stack) as database:
         query = "SELECT turn::json->'reply'->>'text' FROM turns WHERE attempt_id = %s ORDER BY 1"
@@ -82,7 +109,7 @@ def test_a_worker_paused_while_it_holds_a_lock_still_loses_its_lease(processes, 
             database.execute("COMMIT")
             eventually(lambda: org.attempt(attempt_id)["status"] == "queued", seconds=30)
             agent.script = refunds
-    assert outcome(org.finished(run_id)) == ("PASS", None)
+    assert_unharmed(org, run_id, {OWED: PASS})
 
 
 def test_tidying_up_spares_an_account_that_awaits_grading(processes, org, scripted):
@@ -97,14 +124,4 @@ def test_tidying_up_spares_an_account_that_awaits_grading(processes, org, script
         eventually(lambda: database.execute(holding).rowcount <= 1)
     agent.script = keeps_the_limit
     turn.answer(REFUNDED)
-    assert org.finished(run_id)["verdict"] == "FAIL"
-
-
-def test_a_small_run_is_not_stuck_behind_another_organisations_large_one(org, outsider, scripted):
-    large, small = scripted(), scripted(refunds)
-    large_id = launch(org, large, attempts=100, concurrency=100)
-    every_thread = [large.next_turn() for _ in range(4)]
-    small_id = launch(outsider, small, attempts=3)
-    every_thread[0].answer(refunds(every_thread[0]))
-    assert outsider.finished(small_id)["verdict"] == "PASS"
-    assert org.get_run(large_id)["progress"] == {"finished": 1, "total": 100}
+    assert_unharmed(org, run_id, BROKEN)
