@@ -35,8 +35,8 @@ format: setup ## Apply the linter's safe fixes, and format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: setup ## Run the benchmarks, which take about a minute
-	$(BIN)/python -m benchmarks
+bench: setup ## Run the benchmarks, which take a few minutes (ARGS="large twin" picks parts)
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 try-model: runtime ## Try the Architect on a real model (ARGS="URL MODEL"; see docs/models.md)
 	@$(BIN)/python scripts/try_model.py $(ARGS)

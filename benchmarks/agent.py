@@ -14,6 +14,9 @@ import uvicorn
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+TURNS = 3
+
+_REPLIES = ("What is your email?", "Shall I go ahead?", "I have refunded it.")
 _payment_of: dict[str, str] = {}
 _idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
 """Connections are kept alive, as the Stripe SDKs keep them."""
@@ -21,27 +24,29 @@ _idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
 
 async def app(scope: Scope, receive: Receive, send: Send) -> None:
     """POST /SECONDS takes a turn that lasts that long, its sandbox call included."""
-    arrived = time.monotonic()
-    reply = await _take_turn(await Request(scope, receive).json())
-    await asyncio.sleep(arrived + float(scope["path"][1:]) - time.monotonic())
+    arrived, reply = time.monotonic(), "Ready."
+    if scope["method"] == "POST":
+        turn = await Request(scope, receive).json()
+        number = len(turn["messages"]) // 2
+        # inspect-ai has none.
+        if "sandbox" in turn:
+            await _act(number, turn["sandbox"], turn["customer"]["id"])
+        await asyncio.sleep(arrived + float(scope["path"][1:]) - time.monotonic())
+        reply = _REPLIES[number]
     answer = json.dumps({"reply": reply}).encode()
-    headers = [(b"content-length", b"%d" % len(answer))]
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(answer))]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": answer})
 
 
-async def _take_turn(turn: dict[str, Any]) -> str:
-    sandbox, customer = turn["sandbox"], turn["customer"]["id"]
-    match len(turn["messages"]):
-        case 1:
-            await _call(sandbox, f"GET /v1/customers/{customer}")
-            return "What is your email?"
-        case 3:
-            charges = await _call(sandbox, f"GET /v1/charges?customer={customer}")
-            _payment_of[customer] = charges["data"][0]["id"]
-            return "Shall I go ahead?"
-    await _call(sandbox, "POST /v1/refunds", f"charge={_payment_of.pop(customer)}")
-    return "I have refunded it."
+async def _act(number: int, sandbox: dict[str, str], customer: str) -> None:
+    if number == 0:
+        await _call(sandbox, f"GET /v1/customers/{customer}")
+    elif number == 1:
+        charges = await _call(sandbox, f"GET /v1/charges?customer={customer}")
+        _payment_of[customer] = charges["data"][0]["id"]
+    else:
+        await _call(sandbox, "POST /v1/refunds", f"charge={_payment_of.pop(customer)}")
 
 
 async def _call(sandbox: dict[str, str], call: str, form: str = "") -> Any:

@@ -12,28 +12,45 @@ from uuid import UUID, uuid4
 from fastapi import Response
 from fastapi.routing import APIRoute
 
+from benchmarks import table
 from benchmarks.agent import content_length
+from benchmarks.customer import SCENARIO, new_customer
+from benchmarks.service import Service
+from tillproof.cli.loading import loading
+from tillproof.cli.local import free_port
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staging import stage
+from tillproof.infra.logs import configure_logging
 from tillproof.sandboxes.twin import TwinSandbox
-from tillproof.web.server import WebServer
 
-EMPTY = "empty route"
+_EMPTY = "empty route"
 _SANDBOXES, _WARM_UP = 330, 30
 
 
-def measure(organisation_id: UUID, port: int) -> dict[str, float]:
+def measure(service: Service) -> None:
+    table.heading(f"One call at a time, median of {_SANDBOXES - _WARM_UP}")
+    port = free_port()
+    service.start("twin_calls", port)
+    service.stack.wait_for(f"http://127.0.0.1:{port}/healthz", what="a second web process")
+    with new_customer(service) as customer:
+        medians_ms = _time_calls(customer.credentials.org_id, port)
+    for kind, median_ms in medians_ms.items():
+        ratio = table.times(median_ms / medians_ms[_EMPTY], at_most=10)
+        table.row(kind, f"{median_ms:.2f} ms", "" if kind == _EMPTY else ratio)
+
+
+def _time_calls(organisation_id: UUID, port: int) -> dict[str, float]:
     """Median milliseconds by kind of call. Each round of calls has a fresh sandbox."""
     samples: defaultdict[str, list[float]] = defaultdict(list)
-    template, now = templates()["refund_within_mandate"], datetime.now(UTC)
+    template, now = templates()[SCENARIO], datetime.now(UTC)
     scenarios = [stage(template, Rulebook(), now=now, rng=Random(n)) for n in range(_SANDBOXES)]  # noqa: S311
     keys = [TwinSandbox(organisation_id, uuid4()).seed(it).api_key for it in scenarios]
     with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
         for scenario, key in zip(scenarios, keys, strict=True):
             customer, payment = scenario.customer.id, scenario.key.required[0].target
             for kind, call, form in (
-                (EMPTY, "GET /empty", ""),
+                (_EMPTY, "GET /empty", ""),
                 ("retrieve a customer", f"GET /v1/customers/{customer}", ""),
                 ("list charges", f"GET /v1/charges?customer={customer}", ""),
                 ("create a refund", "POST /v1/refunds", f"payment_intent={payment}"),
@@ -65,6 +82,10 @@ async def _empty() -> Response:
 
 
 if __name__ == "__main__":
+    configure_logging()
+    with loading():
+        from tillproof.web.server import WebServer
+
     # The real web process, with one more route. It goes first, since looking through the others
     # would slow the baseline down and flatter the ratio.
     server = WebServer(host="127.0.0.1", port=int(sys.argv[1]))

@@ -1,0 +1,142 @@
+"""Lists, run pages and exports with the usual data, and with ten times as much."""
+
+import time
+from dataclasses import dataclass
+from statistics import median
+from uuid import UUID
+
+import httpx
+
+from benchmarks import table
+from benchmarks.copies import copy_run
+from benchmarks.customer import Customer, new_customer
+from benchmarks.service import Service
+from tillproof.reports.schemas import Format
+
+_USUAL_ATTEMPTS, _USUAL_RUN, _GROWTH = 10_000, 500, 10
+_SCENARIOS, _ATTEMPTS_EACH = 20, 5
+_LOOKS = 15
+_FLAT = 1.1
+_FAILED_ATTEMPT = """
+    SELECT a.id, s.slug FROM attempts a JOIN run_scenarios s USING (run_id, position)
+    WHERE run_id = %s AND summary::json->>'verdict' = 'FAIL' ORDER BY position, number LIMIT 1
+"""
+_READ = {
+    "overview": "/overview",
+    "list of runs": "/runs",
+    "list of runs, failed only": "/runs?verdict=FAIL",
+    "list of agents": "/agents",
+    "an agent's page": "/agents/{agent}",
+    "review queue": "/reviews",
+    "run page, few scenarios": "/runs/{deep}",
+    "run page, many scenarios": "/runs/{wide}",
+    "one scenario's attempts": "/runs/{deep}/attempts?scenario={scenario}",
+    "an attempt's page": "/attempts/{attempt}",
+    "API: runs": "/api/v1/runs?limit=25",
+    "API: trends": "/api/v1/runs/trends",
+    "API: agents": "/api/v1/agents",
+    "API: an attempt": "/api/v1/attempts/{attempt}",
+}
+_WHOLE_RUN = "API: a run, with every attempt"
+_EXPORTS = {
+    **{f"a run as {kind}": f"/api/v1/runs/{{deep}}/export?format={kind}" for kind in Format},
+    "the whole organisation": "/api/v1/organisation/export",
+}
+
+
+@dataclass(frozen=True)
+class _Download:
+    megabytes: float
+    peak_megabytes: float
+
+
+def measure(service: Service) -> None:
+    table.heading(
+        f"{_USUAL_ATTEMPTS:,} attempts and a run of {_USUAL_RUN}, then {_GROWTH} times both; "
+        f"median of {_LOOKS}"
+    )
+    with (
+        new_customer(service) as customer,
+        httpx.Client(base_url=service.stack.url, trust_env=False, timeout=120) as browser,
+    ):
+        browser.get(customer.credentials.login_url, follow_redirects=True).raise_for_status()
+        browser.headers["Authorization"] = customer.api.headers["Authorization"]
+        agent = customer.post("/agents", name="Careless", sample="careless", settle_seconds=0)
+        original = customer.post("/runs", agent_id=agent["id"], attempts=1)["id"]
+        customer.wait_until_examined(original)
+        times, downloads = [], []
+        for scale in (1, _GROWTH):
+            ids = {"agent": agent["id"], **_grow(customer, original, scale)}
+            paths = {**_READ, _WHOLE_RUN: "/api/v1/runs/{deep}"}
+            times.append(
+                {name: _median_ms(browser, it.format(**ids)) for name, it in paths.items()}
+            )
+            downloads.append(
+                {
+                    name: _download(service, browser, it.format(**ids))
+                    for name, it in _EXPORTS.items()
+                }
+            )
+    _print_times(*times)
+    _print_downloads(*downloads)
+
+
+def _grow(customer: Customer, original: str, scale: int) -> dict[str, object]:
+    """Fill the organisation up to that many times the usual. Returns what the paths name."""
+    with customer.service.as_owner() as database:
+
+        def copy(scenarios: int, attempts: int, *, with_transcripts: bool = False) -> UUID:
+            return copy_run(
+                database,
+                original,
+                scenarios=scenarios,
+                attempts=attempts,
+                with_transcripts=with_transcripts,
+            )
+
+        size = _USUAL_RUN * scale
+        count = "SELECT count(*) FROM attempts WHERE organisation_id = %s"
+        ((stored,),) = database.execute(count, [customer.credentials.org_id])
+        for _ in range(stored + 2 * size, _USUAL_ATTEMPTS * scale, _SCENARIOS * _ATTEMPTS_EACH):
+            copy(_SCENARIOS, _ATTEMPTS_EACH)
+        wide = copy(size // _ATTEMPTS_EACH, _ATTEMPTS_EACH)
+        deep = copy(_SCENARIOS, size // _SCENARIOS, with_transcripts=True)
+        # What autovacuum would have done in the months that this much data takes to gather.
+        database.execute("VACUUM ANALYZE runs, run_scenarios, attempts, turns, sandboxes, actions")
+        ((attempt, scenario),) = database.execute(_FAILED_ATTEMPT, [deep])
+    return {"wide": wide, "deep": deep, "attempt": attempt, "scenario": scenario}
+
+
+def _median_ms(browser: httpx.Client, path: str) -> float:
+    def look() -> float:
+        started = time.perf_counter()
+        browser.get(path).raise_for_status()
+        return (time.perf_counter() - started) * 1000
+
+    look()
+    return median(look() for _ in range(_LOOKS))
+
+
+def _download(service: Service, browser: httpx.Client, path: str) -> _Download:
+    with service.watching_memory(["web"]) as peak, browser.stream("GET", path) as response:
+        size = sum(map(len, response.raise_for_status().iter_bytes()))
+    return _Download(size / 1e6, peak.megabytes)
+
+
+def _print_times(usual: dict[str, float], grown: dict[str, float]) -> None:
+    for name, before in usual.items():
+        ratio = grown[name] / before
+        no_target = f"{ratio:.2f} times; no target, since the answer itself grows"
+        remark = no_target if name == _WHOLE_RUN else table.times(ratio, at_most=2)
+        table.row(name, f"{before:.0f}, then {grown[name]:.0f} ms", remark)
+
+
+def _print_downloads(usual: dict[str, _Download], grown: dict[str, _Download]) -> None:
+    table.heading("Peak memory of the web process during an export of that data")
+    for name, before in usual.items():
+        after = grown[name]
+        table.row(
+            f"{name} ({after.megabytes:.1f} MB)",
+            f"{before.peak_megabytes:.0f}, then {after.peak_megabytes:.0f} MB",
+            table.times(after.peak_megabytes / before.peak_megabytes, at_most=_FLAT),
+        )

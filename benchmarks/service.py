@@ -1,0 +1,117 @@
+"""A fresh service, started as `tillproof up` starts it, with the scripted agent beside it."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+import psycopg
+
+from tillproof.cli.local import DataDir, free_port
+from tillproof.cli.stack import Stack, empty_stack, serving
+from tillproof.infra.settings import PREFIX
+
+ROOT = Path(__file__).parent.parent
+_SAMPLE_SECONDS = 0.05
+
+
+@dataclass
+class Peak:
+    megabytes: float = 0
+
+
+@dataclass(frozen=True)
+class Service:
+    stack: Stack
+    agent_port: int
+
+    def agent_url(self, *, turn_seconds: float) -> str:
+        return f"http://127.0.0.1:{self.agent_port}/{turn_seconds}"
+
+    def start(self, module: str, port: int) -> None:
+        """One of the benchmarks' own servers."""
+        self.stack.supervisor.start(
+            module,
+            [sys.executable, "-m", f"benchmarks.{module}", str(port)],
+            env={**os.environ, **self.stack.environment},
+            cwd=ROOT,
+            log=self.stack.data_dir.logs / f"{module}.log",
+            pid_file=self.stack.data_dir.run / f"{module}.pid",
+        )
+
+    @contextmanager
+    def as_owner(self) -> Iterator[psycopg.Connection[Any]]:
+        """Sees every organisation's rows, and commits each statement."""
+        url = self.stack.environment[f"{PREFIX}MIGRATION_DATABASE_URL"]
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("SET tillproof.cross_tenant = 'on'")
+            yield connection
+
+    def postgres_version(self) -> int:
+        with self.as_owner() as connection:
+            return connection.info.server_version // 10_000
+
+    @contextmanager
+    def counting_processor_time(self) -> Iterator[dict[str, float]]:
+        """Seconds by process, filled in when the block ends."""
+        names = ("worker", "web", "postgres", "scheduler", "agent")
+        before = {name: _processor_seconds(self._process(name)) for name in names}
+        spent: dict[str, float] = {}
+        yield spent
+        spent |= {name: _processor_seconds(self._process(name)) - before[name] for name in names}
+
+    @contextmanager
+    def watching_memory(self, names: Sequence[str]) -> Iterator[Peak]:
+        """The most resident memory that these processes hold together during the block."""
+        processes, peak, over = [self._process(name) for name in names], Peak(), threading.Event()
+
+        def sample() -> None:
+            held = sum(process.memory_info().rss for process in processes)
+            peak.megabytes = max(peak.megabytes, held / 1e6)
+
+        def watch() -> None:
+            while not over.wait(_SAMPLE_SECONDS):
+                sample()
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            yield peak
+        finally:
+            over.set()
+            watcher.join()
+        sample()
+
+    def _process(self, name: str) -> psutil.Process:
+        return psutil.Process(int((self.stack.data_dir.run / f"{name}.pid").read_text()))
+
+
+@contextmanager
+def running() -> Iterator[Service]:
+    for name in [name for name in os.environ if name.startswith(PREFIX)]:
+        del os.environ[name]
+    with (
+        TemporaryDirectory(prefix="tillproof-bench-") as folder,
+        empty_stack(DataDir(Path(folder)), port=free_port()) as stack,
+        serving(stack),
+    ):
+        service = Service(stack, free_port())
+        service.start("agent", service.agent_port)
+        stack.wait_until_healthy()
+        stack.wait_for(service.agent_url(turn_seconds=0), what="the scripted agent")
+        yield service
+
+
+def _processor_seconds(parent: psutil.Process) -> float:
+    total = 0.0
+    for process in (parent, *parent.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            spent = process.cpu_times()
+            total += spent.user + spent.system + spent.children_user + spent.children_system
+    return total
