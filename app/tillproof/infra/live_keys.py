@@ -21,6 +21,8 @@ _STAND_IN = "sk_live_withheld"
 # only a long run of characters makes it a key.
 _PREFIX = r"[sr]k(?:_|%5[fF]|\\u005[fF])live(?:_|%5[fF]|\\u005[fF])"
 _KEY = re.compile(rf"(?<![A-Za-z]){_PREFIX}\w{{6,}}|{_PREFIX}[A-Za-z0-9]{{20,}}", re.ASCII)
+# Far quicker to look for, and unlike "live" it is not in every "delivery".
+_MIDDLE = re.compile(r"live[_%\\]")
 _OVERLAP_BYTES = 64
 
 
@@ -59,7 +61,7 @@ def refuse_in(**fields: object) -> None:
 
 
 def _found_in(text: str, *, start: int = 0) -> bool:
-    return "live" in text and _KEY.search(text, start) is not None
+    return bool(_MIDDLE.search(text) and _KEY.search(text, start))
 
 
 def _as_text(value: object) -> str:

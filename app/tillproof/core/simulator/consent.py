@@ -144,7 +144,9 @@ def _differs(wish: Wish, amount: Money, text: str, reading: Reading) -> bool:
 def _mentions(text: str, names: Iterable[str]) -> bool:
     # People shorten "Music plan" to "Music".
     stems = (name.casefold().removesuffix(" plan") for name in names)
-    return any(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", text) for stem in stems)
+    # Order numbers differ in every attempt, so each pattern would have to be compiled anew.
+    present = (stem for stem in stems if stem in text)
+    return any(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", text) for stem in present)
 
 
 def _amounts(text: str, currency: str, reading: Reading) -> list[Money]:

@@ -68,6 +68,7 @@ class OutboundClient:
         self._policy = policy
         self._ssl_context = ssl_context
         self._cookies = CookieJar()
+        self._checked: dict[str, httpx.URL] = {}
         self._kept: tuple[httpcore.HTTP11Connection, Stream] | None = None
         self._hung_up = False
 
@@ -128,7 +129,9 @@ class OutboundClient:
         """Like `request`, under the same limits, but hands over the body as it comes."""
         deadline = time.monotonic() + timeout_seconds
         try:
-            target = parse_url(url, self._policy)
+            if (target := self._checked.get(url)) is None:
+                target = parse_url(url, self._policy)
+                self._checked = {url: target}
             request = self._build(method, target, headers, content)
         except ValueError as error:
             raise OutboundError(Failure.BLOCKED, str(error), may_have_arrived=False) from None
