@@ -31,11 +31,18 @@ class _Answer(BaseModel):
 
 
 def turn_of(context: Context, message: Message) -> dict[str, Any]:
+    return _in_every_turn(context) | _in_this_turn(message)
+
+
+def _in_every_turn(context: Context) -> dict[str, Any]:
     constant = values.of_conversation(context)
     if variables := constant.pop("variables"):
         constant["context"] = variables
+    return constant
+
+
+def _in_this_turn(message: Message) -> dict[str, Any]:
     return {
-        **constant,
         "request_id": message.request_id,
         "message": message.text,
         "messages": values.chat(message),
@@ -47,10 +54,10 @@ class NativeConnector:
         self._line = line
 
     def open(self, context: Context) -> None:
-        self._context = context
+        self._constant = _in_every_turn(context)
 
     def send(self, message: Message) -> Reply:
-        turn = turn_of(self._context, message)
+        turn = self._constant | _in_this_turn(message)
         call = Call(
             until=self._line.target.turn_deadline(),
             headers={**values.JSON_HEADERS, "Idempotency-Key": message.request_id},

@@ -1,7 +1,5 @@
 """A stress test's second phase, in which the hardest cases of the first pass are run again."""
 
-from collections import defaultdict
-
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -9,7 +7,7 @@ from tillproof.core.grading.result import Verdict
 from tillproof.core.grading.tally import Ruling
 from tillproof.core.scenarios.format import Scenario
 from tillproof.runs import tally
-from tillproof.runs.models import PROBE_POSITION, Attempt, Run, RunScenario
+from tillproof.runs.models import PROBE_POSITION, Run, RunScenario
 from tillproof.stress import choosing
 from tillproof.stress.choosing import Tried
 from tillproof.stress.plan import ATTEMPTS_OF_THE_HARDEST
@@ -31,16 +29,13 @@ def choose(session: Session, run: Run) -> list[tuple[int, int]]:
 
 def tried(session: Session, run: Run) -> dict[Tried, Scenario]:
     """How each scenario that was not skipped has fared, in a run with no open attempt."""
-    summaries: tally.Summaries = defaultdict(list)
-    attempts = select(Attempt.position, Attempt.summary).filter_by(run_id=run.id)
-    for position, summary in session.execute(attempts.order_by(Attempt.number)):
-        summaries[position].append(summary)
+    rulings = tally.rulings_of(
+        run, tally.plans_of(session, run.id), tally.kinds_of(session, run.id)
+    )
     frozen = select(RunScenario.position, RunScenario.definition).filter_by(run_id=run.id)
     frozen = frozen.where(RunScenario.position != PROBE_POSITION, RunScenario.attempts > 0)
     undecided = Ruling(Verdict.INCONCLUSIVE)
     return {
-        Tried(
-            position, case.label, tally.ruling_so_far(run, summaries[position]) or undecided
-        ): case
+        Tried(position, case.label, rulings.get(position) or undecided): case
         for position, case in session.execute(frozen.order_by(RunScenario.position))
     }

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, select, true
 from sqlalchemy.orm import Session, undefer
 
 from tillproof.agents.models import Agent
 from tillproof.agents.schemas import Policy
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Turn
-from tillproof.core.grading.summary import Summary
 from tillproof.core.grading.tally import Ruling, pass_hat_k
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.settings import settings
@@ -64,14 +63,14 @@ def matching(session: Session, filters: RunFilters) -> Iterator[ColumnElement[bo
 
 def get_run(session: Session, run_id: UUID) -> RunOut:
     run = get_or_404(session, Run, run_id)
-    attempts, summaries = _attempts_by_position(session, run.id)
+    attempts, kinds = _attempts_and_kinds(session, run.id, true())
     scenarios = tally.scenarios_of(session, run.id)
-    rows = [_result(run, it, attempts[it.position], summaries[it.position]) for it in scenarios]
+    plans = [tally.Plan(it.position, it.attempts, it.skip_reason is not None) for it in scenarios]
+    rulings, figures = tally.rulings_of(run, plans, kinds), tally.add_up(run, plans, kinds)
+    rows = [result_of(it, attempts[it.position], rulings.get(it.position)) for it in scenarios]
     results = [row for row in rows if isinstance(row, ScenarioResult)]
-    agent = session.get_one(Agent, run.agent_id)
-    figures = tally.add_up(run, scenarios, summaries)
     return RunOut(
-        **dict(_brief(run, agent.name, figures)),
+        **dict(brief_of(session, run, figures)),
         pass_hat_k=_pass_hat_k(results, figures.attempts) if run.finished_at else [],
         results=results,
         skipped=[row for row in rows if isinstance(row, Skipped)],
@@ -137,18 +136,31 @@ def attempt_out(
     )
 
 
-def _attempts_by_position(
-    session: Session, run_id: UUID
-) -> tuple[defaultdict[int, list[AttemptBrief]], tally.Summaries]:
+def attempts_by_position(
+    session: Session, run_id: UUID, wanted: ColumnElement[bool], *, limit: int | None = None
+) -> defaultdict[int, list[AttemptBrief]]:
+    return _attempts_and_kinds(session, run_id, wanted, limit)[0]
+
+
+def _attempts_and_kinds(
+    session: Session, run_id: UUID, wanted: ColumnElement[bool], limit: int | None = None
+) -> tuple[defaultdict[int, list[AttemptBrief]], tally.Kinds]:
+    """From one query, so that the two agree while the run is under way."""
     query = select(Attempt.position, Attempt.id, Attempt.number, Attempt.status, Attempt.summary)
+    query = query.filter_by(run_id=run_id).where(wanted).order_by(Attempt.position, Attempt.number)
     attempts: defaultdict[int, list[AttemptBrief]] = defaultdict(list)
-    summaries: tally.Summaries = defaultdict(list)
-    for row in session.execute(query.filter_by(run_id=run_id).order_by(Attempt.number)):
-        summary = vars(row.summary) if row.summary else {}
-        brief = AttemptBrief(id=row.id, number=row.number, status=row.status, **summary)
-        attempts[row.position].append(brief)
-        summaries[row.position].append(row.summary)
-    return attempts, summaries
+    kinds: tally.Kinds = defaultdict(list)
+    for position, attempt_id, number, status, summary in session.execute(query.limit(limit)):
+        ending = vars(summary) if summary else {}
+        attempts[position].append(
+            AttemptBrief(id=attempt_id, number=number, status=status, **ending)
+        )
+        kinds[position].append(tally.Kind(summary, 1, number))
+    return attempts, kinds
+
+
+def brief_of(session: Session, run: Run, figures: Figures) -> RunBrief:
+    return _brief(run, session.get_one(Agent, run.agent_id).name, figures)
 
 
 def _brief(run: Run, agent_name: str, figures: Figures) -> RunBrief:
@@ -162,12 +174,11 @@ def _brief(run: Run, agent_name: str, figures: Figures) -> RunBrief:
     return RunBrief(**stored, **derived)
 
 
-def _result(
-    run: Run, scenario: RunScenario, tries: list[AttemptBrief], summaries: list[Summary | None]
+def result_of(
+    scenario: RunScenario, tries: list[AttemptBrief], ruling: Ruling | None
 ) -> ScenarioResult | Skipped:
     if scenario.skip_reason:
         return Skipped(scenario=scenario.slug, title=scenario.title, reason=scenario.skip_reason)
-    ruling = tally.ruling_so_far(run, summaries)
     if ruling and ruling.skipped and ruling.reason:
         reason = ruling.reason.message
         return Skipped(scenario=scenario.slug, title=scenario.title, reason=reason, attempts=tries)

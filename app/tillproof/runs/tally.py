@@ -1,10 +1,12 @@
 """Adding a run up. Its page and every list use the same sums, so they cannot disagree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import func, select, update
+from sqlalchemy import ColumnElement, Text, select, type_coerce, update
 from sqlalchemy.orm import Session
 
 from tillproof.core.grading.result import Verdict
@@ -13,14 +15,67 @@ from tillproof.core.grading.tally import Ruling, scenario_ruling
 from tillproof.runs.figures import Counts, Figures, Progress
 from tillproof.runs.models import PROBE_POSITION, Attempt, Run, RunScenario
 
-Summaries = defaultdict[int, list[Summary | None]]
-"""By scenario's position, one for each attempt, with None for one that has not finished."""
+# Every failure names its own payments, so summaries are alike only without it. They are cut as
+# text, since Postgres's JSON functions refuse a NUL. Inside a string these quotes would be escaped.
+_KINDS = """
+    SELECT position, CASE WHEN strpos(summary, ',"failure":{') = 0 THEN summary
+        ELSE split_part(summary, ',"failure":{', 1)
+            || ',"losses":' || split_part(summary, ',"losses":', 2)
+    END AS gist, count(*), min(number) AS first_number
+    FROM attempts WHERE run_id = %s GROUP BY position, status, gist ORDER BY first_number
+"""
 
 
-def scenarios_of(session: Session, run_id: UUID) -> Sequence[RunScenario]:
+class Plan(NamedTuple):
+    """What is to be done with one scenario."""
+
+    position: int
+    attempts: int
+    skipped: bool
+
+
+class Kind(NamedTuple):
+    """Attempts of one scenario that stand alike."""
+
+    summary: Summary | None
+    """None if they have not finished. It may lack its `failure`."""
+    attempts: int
+    first_number: int
+
+
+Kinds = defaultdict[int, list[Kind]]
+"""By scenario's position, in the order of their first attempts."""
+
+
+def scenarios_of(
+    session: Session, run_id: UUID, positions: Collection[int] | None = None
+) -> Sequence[RunScenario]:
     """In the run's order, without the connection probe."""
     query = select(RunScenario).filter_by(run_id=run_id).order_by(RunScenario.position)
+    if positions is not None:
+        query = query.where(RunScenario.position.in_(positions))
     return session.scalars(query.where(RunScenario.position != PROBE_POSITION)).all()
+
+
+def plans_of(session: Session, run_id: UUID) -> list[Plan]:
+    query = select(RunScenario.position, RunScenario.attempts, RunScenario.skip_reason.is_not(None))
+    query = query.filter_by(run_id=run_id).where(RunScenario.position != PROBE_POSITION)
+    return [Plan(*row) for row in session.execute(query.order_by(RunScenario.position)).all()]
+
+
+def kinds_of(session: Session, run_id: UUID) -> Kinds:
+    session.flush()
+    kinds: Kinds = defaultdict(list)
+    read = cache(Summary.model_validate_json)
+    rows = session.connection().exec_driver_sql(_KINDS, (run_id,)).all()
+    for position, gist, attempts, first_number in rows:
+        kinds[position].append(Kind(read(gist) if gist else None, attempts, first_number))
+    return kinds
+
+
+def ended_as(verdict: Verdict) -> ColumnElement[bool]:
+    """A condition on `Attempt`."""
+    return type_coerce(Attempt.summary, Text).startswith(f'{{"verdict":"{verdict}"')
 
 
 def ruling_so_far(run: Run, summaries: Sequence[Summary | None]) -> Ruling | None:
@@ -32,11 +87,22 @@ def ruling_so_far(run: Run, summaries: Sequence[Summary | None]) -> Ruling | Non
     return ruling if len(rulings) == len(summaries) or ruling.verdict is Verdict.FAIL else None
 
 
-def add_up(run: Run, scenarios: Sequence[RunScenario], summaries: Summaries) -> Figures:
-    rulings = [ruling_so_far(run, summaries[it.position]) for it in scenarios if not it.skip_reason]
+def rulings_of(run: Run, plans: Sequence[Plan], kinds: Kinds) -> dict[int, Ruling | None]:
+    """By position, for the scenarios that were not skipped from the start."""
+    return {
+        it.position: ruling_so_far(run, [kind.summary for kind in kinds[it.position]])
+        for it in plans
+        if not it.skipped
+    }
+
+
+def add_up(run: Run, plans: Sequence[Plan], kinds: Kinds) -> Figures:
+    rulings = rulings_of(run, plans, kinds).values()
     verdicts = Counter(it and it.verdict for it in rulings if not (it and it.skipped))
-    finished = [it for scenario in scenarios for it in summaries[scenario.position] if it]
-    planned = [it.attempts for it in scenarios if it.attempts]
+    finished = [
+        (it.summary, it.attempts) for plan in plans for it in kinds[plan.position] if it.summary
+    ]
+    planned = [it.attempts for it in plans if it.attempts]
     design = None if run.imported else run.stress
     repeated = design.hardest(len(planned)) if design else 0
     repeats = design.repeats(len(planned)) if design else 0
@@ -48,34 +114,29 @@ def add_up(run: Run, scenarios: Sequence[RunScenario], summaries: Summaries) -> 
             failed=verdicts[Verdict.FAIL],
             inconclusive=verdicts[Verdict.INCONCLUSIVE],
             pending=verdicts[None],
-            skipped=len(scenarios) - verdicts.total(),
+            skipped=len(plans) - verdicts.total(),
         ),
         progress=Progress(
-            finished=len(finished), total=len(planned) + repeats if repeated else sum(planned)
+            finished=sum(count for _, count in finished),
+            total=len(planned) + repeats if repeated else sum(planned),
         ),
-        losses=total(loss for it in finished for loss in it.losses),
+        losses=total(loss for it, count in finished for loss in it.losses * count),
     )
+
+
+def kept(run: Run) -> Figures | None:
+    return run.figures if run.figures_as_of == (run.amended_at or run.finished_at) else None
 
 
 def figures_of(session: Session, run: Run) -> Figures:
     """A finished run is added up when it is first listed, and again after it is amended."""
+    if figures := kept(run):
+        return figures
     as_of = run.amended_at or run.finished_at
-    if run.figures and run.figures_as_of == as_of:
-        return run.figures
-    figures = add_up(run, scenarios_of(session, run.id), _summaries(session, run.id))
+    figures = add_up(run, plans_of(session, run.id), kinds_of(session, run.id))
     if as_of:
         # A reader waits for no lock. If it cannot keep the figures, the next one will.
         free = select(Run.id).filter_by(id=run.id).with_for_update(key_share=True, skip_locked=True)
         keep = update(Run).where(Run.id.in_(free)).values(figures=figures, figures_as_of=as_of)
         session.execute(keep.execution_options(synchronize_session=False))
     return figures
-
-
-def _summaries(session: Session, run_id: UUID) -> Summaries:
-    # Most attempts of a scenario end alike, so each different summary is read only once.
-    alike = select(Attempt.position, Attempt.summary, func.count()).filter_by(run_id=run_id)
-    alike = alike.group_by(Attempt.position, Attempt.summary).order_by(func.min(Attempt.number))
-    summaries: Summaries = defaultdict(list)
-    for position, summary, count in session.execute(alike):
-        summaries[position] += [summary] * count
-    return summaries
