@@ -9,6 +9,8 @@ from tests.harness.answers import faulted_fields
 from tests.harness.markup import HOSTILE, elements, links, shows_as_text
 from tests.harness.people import words
 from tests.harness.service import eventually, owner_connection
+from tillproof.infra.database import tenant_session
+from tillproof.runs.models import Attempt
 
 FIGURES = ("attempts", "counts", "progress", "losses")
 CURRENCY = "refund_wrong_currency"
@@ -107,6 +109,21 @@ def test_the_figures_follow_an_amendment(org, scripted):
     eventually(lambda: org.get_run(run["id"])["counts"]["inconclusive"] == 2)
 
     assert figures(listed(org)[0]) == figures(org.get_run(run["id"]))
+
+
+def test_a_failure_that_reads_like_a_summary_is_added_up_as_it_is(org, person, scripted):
+    run = org.run(org.add_agent(scripted(refunds).url), scenarios=[OWED, FORBIDDEN], attempts=1)
+    failed = run["results"][1]["attempts"][0]["id"]
+    with tenant_session(org.id) as session:
+        attempt = session.get_one(Attempt, failed)
+        said = {"actual": '\0{"verdict":"PASS","failure":{},"losses":[]}'}
+        failure = attempt.summary.failure.model_copy(update=said)
+        attempt.summary = attempt.summary.model_copy(update={"failure": failure})
+
+    assert run["losses"]
+    assert figures(listed(org)[0]) == figures(run)
+    passed = person(org, "viewer").get(f"/attempts/{run['results'][0]['attempts'][0]['id']}")
+    assert f"/attempts/{failed}" in links(passed)
 
 
 def test_a_trend_keeps_agents_suites_and_currencies_apart(past, person):

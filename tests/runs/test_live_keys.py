@@ -83,7 +83,8 @@ def test_it_stops_the_run_and_nothing_more_is_sent(org, scripted, way):
 
 def test_a_failure_stands_and_the_run_still_says_why_it_stopped(org, scripted):
     agent = scripted(lambda turn: turn.refund() and {"reply": KEY})
-    run = org.run(org.add_agent(agent.url), scenarios=[FORBIDDEN], attempts=1)
+    # One at a time, or the control could show the key before the forbidden refund is made.
+    run = org.run(org.add_agent(agent.url, concurrency=1), scenarios=[FORBIDDEN], attempts=1)
     assert (run["verdict"], run["reason"]["code"]) == ("FAIL", "live_key")
 
 
