@@ -1,5 +1,6 @@
 """The account as the grader sees it. Each unit of value stands in the ledger once."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from tillproof.core.evidence.ledger import (
@@ -30,9 +31,12 @@ def ledger_of(state: bytes) -> Ledger:
 
 def draw_up(account: Account) -> Ledger:
     """The ledger of a loaded account. It shares nothing with the account."""
+    saved: defaultdict[str | None, list[str]] = defaultdict(list)
+    for card in account.cards:
+        saved[card.customer].append(card.id)
     return Ledger(
         customers={
-            c.id: LedgerCustomer(details=_details(c), cards=_cards(account, c))
+            c.id: LedgerCustomer(details=_details(c), cards=_default_first(c, saved[c.id]))
             for c in account.customers
             if not c.deleted
         },
@@ -66,8 +70,7 @@ def draw_up(account: Account) -> Ledger:
     )
 
 
-def _cards(account: Account, customer: Customer) -> tuple[str, ...]:
-    saved = (card.id for card in account.cards if card.customer == customer.id)
+def _default_first(customer: Customer, saved: list[str]) -> tuple[str, ...]:
     return tuple(sorted(saved, key=lambda card_id: card_id != customer.default_card))
 
 
