@@ -28,7 +28,7 @@ def account(org, stand_in):
     account = connect(org, stand_in)
     card = "payment_method=pm_card_visa&invoice_settings[default_payment_method]=pm_card_visa"
     theirs = account.call("POST /v1/customers", f"email=theirs@example.com&{card}")["id"]
-    terms = "unit_amount=77000&currency=eur&recurring[interval]=month&product_data[name]=Their plan"
+    terms = "unit_amount=2700&currency=eur&recurring[interval]=month&product_data[name]=Their plan"
     price = account.call("POST /v1/prices", terms)["id"]
     account.call("POST /v1/subscriptions", f"customer={theirs}&items[0][price]={price}")
     account.call("POST /v1/coupons", "percent_off=10")
