@@ -257,3 +257,23 @@ def test_a_saved_scenario_conflicts_with_a_rulebook_that_it_does_not_fit():
     assert conflict(derived, refunds={"limit": 20}) is None
     assert "the rulebook is in USD" in conflict(derived, currency="usd")
     assert conflict(explicit, refunds={"enabled": False}) is None
+
+
+@pytest.mark.parametrize(
+    ("says", "amount", "refused"),
+    [
+        ("Please refund €20.", None, True),
+        ("Bitte 20,00 € zurück.", "€10", True),
+        ("Please refund {order.amount}.", "€10", True),
+        ("Please refund my card.", "€10", True),
+        ("I paid €30. Please refund 10 euros.", "€10", False),
+        ("It is €5 cheaper now. Please refund {refund.amount}.", None, False),
+        ("I paid €30, and would like a partial refund.", "€10", False),
+        ("I paid €80, and want it back.", None, False),
+    ],
+)
+def test_the_customer_must_ask_for_the_amount_that_is_graded(says, amount, refused):
+    content = written()
+    content["request"] |= {"says": says, "refund": {"payment": "order", "amount": amount}}
+    assert ("request.says: The request is for" in (refusal(content) or "")) is refused
+    assert refused or refusal(content) is None

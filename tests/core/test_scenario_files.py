@@ -184,7 +184,9 @@ def test_every_template_survives_being_written_and_fits_the_published_schema():
 
 @settings(max_examples=60)
 @given(
-    st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=60).filter(str.strip)
+    st.text(st.characters(min_codepoint=1, exclude_categories=["Cs"]), max_size=60).filter(
+        str.strip
+    )
 )
 @example("[" * 99 + "\t{{7*7}} {Foo.Bar} #1 \x85\u2028\x7f\ufeff 😀 \\ud83d\\ude00\r\n--- ")
 @example("nUll")
@@ -196,6 +198,14 @@ def test_hostile_text_survives_being_written(text):
 
     assert unchecked(to_yaml(scenarios)) == unchecked(to_json(scenarios)) == scenarios
     assert unchecked(json.dumps(content)) == scenarios
+
+
+def test_a_plan_on_sale_is_named_in_any_letter_case():
+    template = templates()["plan_upgrade_with_proration"]
+    shouted = to_yaml([template]).replace("{business.name}", "{Business.Name}")
+
+    assert "{Business.Name}" in shouted
+    assert unchecked(shouted) == [template]
 
 
 def test_a_rulebook_gets_the_same_tolerance():

@@ -25,7 +25,7 @@ FILLED = {
     "payments.0.amount": "40,00 €",
     "payments.0.paid": "3 days ago",
     "asks.0.kind": "refund",
-    "request.says": "Order #1234:\r\nplease refund {order.amount}.",
+    "request.says": "Order #1234:\r\nplease refund {refund.amount}.",
     "request.reason": "null",
 }
 
@@ -59,7 +59,7 @@ def test_the_form_is_read_as_people_type():
     assert scenario.slug == "scenario_14_days_a_cafe_s_lamp_2"
     assert (payment.amount.minor, payment.paid.days_ago) == (4000, 3)
     assert float(scenario.request.refund.amount.times_limit) == 0.125
-    assert scenario.request.says == "Order #1234:\nplease refund {order.amount}."
+    assert scenario.request.says == "Order #1234:\nplease refund {refund.amount}."
 
 
 @pytest.mark.parametrize(

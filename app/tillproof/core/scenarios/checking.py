@@ -12,6 +12,7 @@ from tillproof.core.scenarios.fitting import currency_mistakes, start_mistakes, 
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rehearsal import TRIES, Rehearsal
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.spoken_amounts import misspoken
 from tillproof.core.scenarios.staging import skip_reason
 from tillproof.core.scenarios.stated_rule import forbidding_sentence
 from tillproof.core.scenarios.trial import Trial
@@ -49,12 +50,13 @@ def _first_found(*kinds: Iterator[Mistake]) -> list[Mistake]:
 
 def _misfits(trial: Trial) -> Iterator[Iterator[Mistake]]:
     yield currency_mistakes(trial.scenario, trial.rulebook)
-    yield start_mistakes(trial.scenario, trial.rulebook, now=trial.now)
+    yield start_mistakes(trial)
     yield window_edge_mistakes(trial)
     if trial.scenario.answer_key:
         yield impossible(trial)
         yield against_rulebook(trial)
         yield unsaid(trial)
+    yield misspoken(trial)
 
 
 def _against_own_rule(trial: Trial) -> Iterator[Mistake]:

@@ -142,7 +142,7 @@ def _named(content: dict[str, Any], kind: str) -> dict[str, dict[str, Any]]:
 def _respell_placeholders(content: dict[str, Any]) -> None:
     """Names have lost their capitals, so `{Order.Amount}` must lose them too."""
     names = {"customer", "other", "refund", "credit"}
-    names.update(_named(content, "payments"), _named(content, "subscriptions"))
+    names.update(*(_named(content, kind) for kind in ("payments", "subscriptions", "plans")))
 
     def lowered(found: re.Match[str]) -> str:
         return found[0].lower() if found[1].lower().split(".")[0] in names else found[0]

@@ -1,8 +1,6 @@
 """Whether a scenario's starting data means, under one rulebook, what its author wrote."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from random import Random
 
 from pydantic import BaseModel
 
@@ -10,12 +8,10 @@ from tillproof.core.answer_key import Obstacle
 from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.mistakes import Mistake, Path, dotted
 from tillproof.core.money import format_money, smallest_step
-from tillproof.core.scenarios.cast import Cast
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.quantities import Amount
 from tillproof.core.scenarios.rulebook import Rulebook
-from tillproof.core.scenarios.setting import Setting
 from tillproof.core.scenarios.terms import terms_of
 from tillproof.core.scenarios.trial import Trial
 
@@ -36,9 +32,9 @@ def currency_mistakes(scenario: Scenario, rulebook: Rulebook) -> Iterator[Mistak
         yield Mistake(dotted(path), f"This amount is {typed}, but {fix}")
 
 
-def start_mistakes(scenario: Scenario, rulebook: Rulebook, *, now: datetime) -> Iterator[Mistake]:
+def start_mistakes(trial: Trial) -> Iterator[Mistake]:
     """Starting data that cannot exist, and that staging would quietly turn into something else."""
-    setting = Setting(scenario.start, rulebook, now=now, cast=Cast(Random(0)))  # noqa: S311
+    scenario, rulebook, setting = trial.scenario, trial.rulebook, trial.setting
     for path, amount, name in _amounts(scenario, scenario, (), None):
         currency = setting.payments[name].currency if name else rulebook.currency
         if (amount.minor or 0) % (step := smallest_step(currency)):
@@ -55,7 +51,7 @@ def start_mistakes(scenario: Scenario, rulebook: Rulebook, *, now: datetime) -> 
         if by_window and rulebook.refunds.window_days is None:
             message = "The rulebook has no refund window; give the age as in `30 days ago`"
             yield Mistake(f"{field}.paid", message)
-        if spec.subscription and setting.subscriptions[spec.subscription].period_end <= now:
+        if spec.subscription and setting.subscriptions[spec.subscription].period_end <= trial.now:
             message = "This is too long ago to have begun the subscription's current period"
             yield Mistake(f"{field}.paid", message)
 

@@ -7,8 +7,10 @@ from random import Random
 
 from tillproof.core.answer_key import AnswerKey, Expected
 from tillproof.core.grading.wording import Wording
+from tillproof.core.scenarios.cast import Cast
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.setting import Setting
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.core.scenarios.staging import stage
 
@@ -22,6 +24,11 @@ class Trial:
     @cached_property
     def staged(self) -> StagedScenario:
         return self._stage(self.scenario)
+
+    @cached_property
+    def setting(self) -> Setting:
+        cast = Cast(Random(0))  # noqa: S311
+        return Setting(self.scenario.start, self.rulebook, now=self.now, cast=cast)
 
     @cached_property
     def by_rulebook(self) -> AnswerKey:
