@@ -6,6 +6,8 @@ import pytest
 import yaml
 
 from tests.scenarios.examples import OWES_IT, create, lamp, listed
+from tillproof.billing import plans
+from tillproof.infra.database import tenant_session
 
 
 def send(org, *contents, **params):
@@ -63,3 +65,9 @@ def test_a_scenario_that_a_newer_rulebook_contradicts_does_not_block_a_push(org,
     assert outcomes(send(org, owed, lamp("new"))) == {"created": ["new"], "unchanged": ["lamp"]}
     refused = person(org).submit(f"/scenarios/{saved['id']}/approve", {"version": 1})
     assert (refused.status_code, "the rulebook forbids it" in refused.text) == (422, True)
+
+
+def test_an_import_does_not_need_the_lock_that_launches_take(org):
+    with tenant_session(org.id) as session:
+        plans.lock_limits(session)
+        assert outcomes(send(org, lamp())) == {"created": ["lamp"]}

@@ -49,7 +49,7 @@ def adopt(caller: Caller, draft_id: UUID, rulebook: Rulebook, *, replacing: int)
         reading_to_adopt(draft := get_draft(session, draft_id))
     planned = plan(draft.writing.cases, rulebook, now=datetime.now(UTC))
     with caller.session() as session:
-        plans.lock_limits(session)
+        scenarios.lock_library(session)
         reading_to_adopt(draft := get_draft(session, draft_id, lock=True))
         agents.save_rulebook(session, draft.agent_id, rulebook, replacing=replacing)
         saved = tuple(_saved(session, draft, it, rulebook) for it in planned.scenarios)

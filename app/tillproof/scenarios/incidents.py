@@ -133,7 +133,8 @@ def _amounts(incident: Incident, rulebook: Rulebook) -> tuple[dict[str, Money], 
     amounts, wanted = {}, None
     for found in _MONEY.finditer(says):
         try:
-            amounts[found[0]] = read_money(found[0], likely=rulebook.limits_minor)
+            if found[0] not in amounts:
+                amounts[found[0]] = read_money(found[0], likely=rulebook.limits_minor)
         except ValueError as error:
             incident.doubts.append(f"{error}.")
             continue

@@ -11,7 +11,6 @@ from tillproof.accounts import audit
 from tillproof.accounts.access import Caller, Forbidden
 from tillproof.agents import service as agents
 from tillproof.agents.models import Agent
-from tillproof.billing import plans
 from tillproof.core.documents import Mistake
 from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
@@ -32,6 +31,12 @@ from tillproof.scenarios.models import Origin, OwnScenario, ScenarioVersion
 MAX_IN_USE = 500
 
 
+def lock_library(session: Session) -> None:
+    """Make whatever adds a scenario take turns, until the commit. Launches do not wait for it."""
+    name = f"scenarios:{tenant_of(session)}"
+    session.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
+
+
 def save_draft(
     session: Session,
     scenario: Scenario,
@@ -49,7 +54,7 @@ def save_draft(
     slug that cannot be had is replaced by a near one instead of being refused.
     """
     live_keys.refuse_in(**dict(scenario), note=note, source=source)
-    plans.lock_limits(session)
+    lock_library(session)
     if agent_id:
         agents.get_agent(session, agent_id)
     taken = taken_slugs(session)
@@ -155,7 +160,7 @@ def archive(session: Session, scenario_id: UUID) -> OwnScenario:
 
 def restore(session: Session, scenario_id: UUID) -> OwnScenario:
     """Bring it back as a draft, since whatever it was archived for may still be wrong with it."""
-    plans.lock_limits(session)
+    lock_library(session)
     own = get_scenario(session, scenario_id, lock=True)
     if own.archived_at:
         _require_room(session)

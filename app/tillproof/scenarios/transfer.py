@@ -8,7 +8,6 @@ from uuid import UUID
 from sqlalchemy.orm import Session
 from starlette.responses import Response
 
-from tillproof.billing import plans
 from tillproof.core.documents import MOST_MISTAKES, InvalidDocument, Mistake, located
 from tillproof.core.parsing import Document
 from tillproof.core.scenarios import files
@@ -90,7 +89,7 @@ def download(session: Session, wanted: Export) -> Response:
 
 class _Importer:
     def __init__(self, session: Session, agent_id: UUID | None) -> None:
-        plans.lock_limits(session)
+        service.lock_library(session)
         self._session, self._agent_id = session, agent_id
         self._known = service.by_slug(session)
         self._rulebook_for = cache(partial(service.rulebook_for, session))
