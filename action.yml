@@ -21,6 +21,12 @@ inputs:
     description: Tries of each scenario.
   version:
     description: The run's label. By default the commit, or a pull request's head commit.
+  seed:
+    description: The seed of a stress test or a red team.
+  languages:
+    description: A stress test's, of en, bg and de, separated by spaces, commas or lines.
+  model-voice:
+    description: "`true` to have your model reword the customer."
   relay:
     description: The URL at which the agent listens inside this job.
   relay-headers:
@@ -95,6 +101,9 @@ runs:
         INPUT_SCENARIOS: ${{ inputs.scenarios }}
         INPUT_ATTEMPTS: ${{ inputs.attempts }}
         INPUT_VERSION: ${{ inputs.version }}
+        INPUT_SEED: ${{ inputs.seed }}
+        INPUT_LANGUAGES: ${{ inputs.languages }}
+        INPUT_MODEL_VOICE: ${{ inputs.model-voice }}
         INPUT_RELAY: ${{ inputs.relay }}
         INPUT_RELAY_HEADERS: ${{ inputs.relay-headers }}
         INPUT_RELAY_ALSO: ${{ inputs.relay-also }}
@@ -123,6 +132,9 @@ runs:
         each scenario "${INPUT_SCENARIOS//[ ,]/$'\n'}"
         one attempts "$INPUT_ATTEMPTS"
         one version "$INPUT_VERSION"
+        one seed "$INPUT_SEED"
+        each language "${INPUT_LANGUAGES//[ ,]/$'\n'}"
+        switch model-voice "$INPUT_MODEL_VOICE"
         one relay "$INPUT_RELAY"
         each relay-header "$INPUT_RELAY_HEADERS"
         each relay-also "$INPUT_RELAY_ALSO"

@@ -106,10 +106,14 @@ def test_the_action_passes_its_inputs_as_they_are():
         relay_headers="A: 1\nB: 2 \\ 3\n",
         lease_key="true",
         retry="false",
+        seed="0",
+        languages="en, de",
+        model_voice="true",
     )
 
     assert done.stdout.splitlines() == [
         *("run", f"--agent={odd}", "--scenario=a", "--scenario=b", "--scenario=c"),
+        *("--seed=0", "--language=en", "--language=de", "--model-voice"),
         *("--relay-header=A: 1", "--relay-header=B: 2 \\ 3", "--lease-key", "--no-retry"),
     ]
     assert action_step("true", retry="no").returncode == 2

@@ -46,6 +46,13 @@ def test_a_model_voice_without_a_model_says_how_to_set_one_up(signed_in, down_ur
     assert "Settings, Models" in tillproof(*RUN, "--model-voice", exits=4).stderr
 
 
+def test_a_seed_and_languages_reach_the_launch(signed_in, down_url, tillproof):
+    signed_in.add_agent(down_url, name="support")
+    assert "seed" in tillproof(*RUN, "--seed", "0", exits=2).stderr
+    two = ("--suite", "stress_check", "--language", "EN", "--language", "de")
+    assert "in one language" in tillproof("run", "--agent", "support", *two, exits=2).stderr
+
+
 def test_a_regression_is_tried_again_before_it_fails_the_build(signed_in, scripted, tillproof):
     agent = scripted(keeps_the_limit)
     signed_in.add_agent(agent.url, name="support")

@@ -30,6 +30,8 @@ class Config:
     suite: str | None = None
     scenarios: tuple[str, ...] = ()
     attempts: int | None = None
+    seed: int | None = None
+    languages: tuple[str, ...] = ()
     model_voice: bool = False
     relay: str = ""
     relay_also: tuple[str, ...] = ()
@@ -127,10 +129,10 @@ def _switch(value: Any) -> bool:
     return value
 
 
-def _up_to(most: int) -> Callable[[Any], int]:
+def _up_to(most: int, *, least: int = 1) -> Callable[[Any], int]:
     def read(value: Any) -> int:
-        if type(value) is not int or not 1 <= value <= most:
-            raise ValueError(f"Must be a whole number from 1 to {most}, without quotes")
+        if type(value) is not int or not least <= value <= most:
+            raise ValueError(f"Must be a whole number from {least} to {most}, without quotes")
         return value
 
     return read
@@ -172,6 +174,8 @@ _KEYS: dict[str, Callable[[Any], Any]] = {
     "suite": _text,
     "scenarios": _slugs,
     "attempts": _up_to(5000),
+    "seed": _up_to(2**53 - 1, least=0),
+    "languages": _texts,
     "model_voice": _switch,
     "relay": _text,
     "relay_also": _texts,

@@ -66,6 +66,10 @@ def _what_to_test(run: ArgumentParser) -> None:
     add("--scenario", dest="scenarios", action="append", metavar="SLUG", help="can be repeated")
     add("--attempts", type=_up_to(5000), metavar="N", help="of each scenario; by default 3")
     add("--version", metavar="LABEL", help="by default the git commit")
+    seed = "of a stress test or a red team; by default 1"
+    add("--seed", type=_up_to(2**53 - 1, least=0), metavar="N", help=seed)
+    language = "of a stress test: en, bg or de; can be repeated"
+    add("--language", dest="languages", action="append", metavar="CODE", help=language)
     add("--model-voice", action=BooleanOptionalAction, help="have your model reword the customer")
 
 
@@ -112,10 +116,10 @@ def _own_lease() -> str:
     return os.environ.get("TILLPROOF_KEY_LEASE", "")
 
 
-def _up_to(most: int) -> Callable[[str], int]:
+def _up_to(most: int, *, least: int = 1) -> Callable[[str], int]:
     def number(text: str) -> int:
-        if not (text.isdecimal() and 1 <= int(text) <= most):
-            raise ArgumentTypeError(f"must be a whole number from 1 to {most}")
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"must be a whole number from {least} to {most}")
         return int(text)
 
     return number

@@ -107,6 +107,7 @@ class _Trial:
         config = self._plan.config
         chosen = {"scenarios": config.scenarios} if config.scenarios else {"suite": config.suite}
         body = {**chosen, "attempts": config.attempts, "version": self._plan.version}
+        body |= {"seed": config.seed, "languages": tuple(map(str.lower, config.languages)) or None}
         body["model_voice"] = config.model_voice or None
         return {name: value for name, value in body.items() if value is not None}
 
