@@ -201,6 +201,7 @@ def test_only_so_many_are_open_and_starting_over_takes_no_more_room(org, person)
 
 def test_a_viewer_gets_no_key_and_a_suspended_organisation_cannot_use_one(org, person):
     playground = opened(org)
+    playground.grade(reply=f"I used {playground.body['access']['api_key']}.")
     assert "sk_test_" not in person(org, "viewer").open(playground.path).text
     reader = {"Authorization": f"Bearer {make_key(person(org), 'read')}"}
     assert org.api.get(playground.path, headers=reader).json()["access"] is None

@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import AwareDatetime, Field
 
 from tillproof.connectors.answers import says_phrase
+from tillproof.connectors.redaction import Redactor
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Claim, Reply, Turn
 from tillproof.core.grading.case import Case
@@ -46,7 +47,7 @@ def grade_so_far(
     now: datetime,
 ) -> Grading:
     reply = Reply(
-        text=answer.reply,
+        text=Redactor(()).reply(answer.reply),
         handover=bool(answer.handover) or says_phrase(answer.reply, setup.handover_phrase),
         claims=tuple(answer.claims or ()),
     )
