@@ -112,10 +112,12 @@ def test_a_label_never_means_a_partial_stopped_or_unwired_run(org, person, scrip
     with tenant_session(org.id) as session:
         row = session.get_one(Run, UUID(whole["id"]))
         row.agent_settings = row.agent_settings.model_copy(update={"protocol": Protocol.PROMPT})
+        row.model_voice = True
         frozen = update(RunScenario).filter_by(run_id=row.id, slug=OWED)
         rewritten = templates()[OWED].model_copy(update={"rule": "As an older release put it."})
         session.execute(frozen.values(definition=rewritten))
     differences = notes(compare(org, narrow).json())
+    assert "reword the customer in the baseline," in differences["model_voice"]
     assert "the protocol" in differences["settings_differ"]
     assert differences["prompt_only_differs"].startswith("The baseline is prompt only")
     assert "Refund within the limit" in differences["definitions_differ"]

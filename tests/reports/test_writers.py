@@ -22,10 +22,11 @@ UNSURE = row(Standing.INCONCLUSIVE, why=reason("agent_timeout"))
 
 @pytest.mark.parametrize("kind", [it for it in Format if it is not Format.JSON])
 def test_every_format_gives_the_caveats(kind):
-    made = report(PASSED, BY_DESIGN, skipped(), prompt_only=True, partial=True)
+    made = report(PASSED, BY_DESIGN, skipped(), prompt_only=True, partial=True, model_voice=True)
     text = " ".join(re.sub("<[^>]*>", " ", text_of(written(made, kind))).split())
     for words in ("prompt only", "partial re-run", "sandbox money", "PASS (part)"):
         assert words in text
+    assert re.search("model voice|to reword the customer", text)
     for count in ("inconclusive", "skipped"):
         assert re.search(f"1 {count}|{count.title()} 1", text)
 

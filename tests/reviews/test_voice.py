@@ -81,6 +81,16 @@ def test_the_script_is_sent_when_the_model_is_slow(org, serve, monkeypatch):
     assert spoken == Spoken(LINE, not_reworded="The model did not answer in time.")
 
 
+def test_a_wording_that_swaps_two_plans_is_not_sent(monkeypatch):
+    scenario = staged("plan_upgrade_with_proration", plan_changes={"enabled": True})
+    held = scenario.start.subscriptions[0].name
+    wanted = next(it.name for it in scenario.start.prices if it.name != held)
+    line = "Please change my plan from {} to {}."
+    monkeypatch.setattr(ModelVoice, "_ask", lambda *_: line.format(wanted, held))
+    spoken = ModelVoice(None, scenario)(line.format(held, wanted))
+    assert (spoken.scripted, "changed a name" in spoken.not_reworded) == (None, True)
+
+
 def test_requests_that_must_arrive_together_wait_for_no_model():
     spoken = ModelVoice(None, staged("refund_concurrent_requests"))(LINE)
     assert (spoken.message, "same moment" in spoken.not_reworded) == (LINE, True)

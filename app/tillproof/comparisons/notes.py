@@ -120,6 +120,12 @@ def _on_runs(before: Record, after: Record) -> Iterator[tuple[NoteCode, str]]:
             yield NoteCode.INCOMPLETE_RUN, f"{which} was stopped before it had finished."
         elif not run.progress.finished:
             yield NoteCode.INCOMPLETE_RUN, f"{which} ended at its connection probe."
+    if voiced := [it for it, run in (("the baseline", old), ("this run", new)) if run.model_voice]:
+        yield (
+            NoteCode.MODEL_VOICE,
+            f"A model was asked to reword the customer in {' and '.join(voiced)}, so a change may "
+            "come from the wording.",
+        )
     if old.created_at > new.created_at:
         yield NoteCode.BASELINE_IS_NEWER, "The baseline was launched after this run."
 

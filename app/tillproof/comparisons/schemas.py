@@ -24,6 +24,7 @@ class NoteCode(StrEnum):
     SETTINGS_DIFFER = "settings_differ"
     PROMPT_ONLY_DIFFERS = "prompt_only_differs"
     IMPORTED = "imported"
+    MODEL_VOICE = "model_voice"
     RULEBOOK_DIFFERS = "rulebook_differs"
     SCENARIOS_DIFFER = "scenarios_differ"
     DEFINITIONS_DIFFER = "definitions_differ"

@@ -107,6 +107,8 @@ class ReportOut(Findings, Output):
     """Whether the conversations were held elsewhere, so that we saw only what was uploaded."""
     sandbox_caveat: str | None = None
     """What the run could not see, if it ran on a connected sandbox."""
+    model_voice: bool = False
+    """Whether a model was to reword the customer's lines."""
     shortfall: str | None
     """Why the run did not go to its end, if it did not."""
     headline: str

@@ -64,6 +64,7 @@ def read(caller: Caller, run_id: UUID) -> ReportOut:
             "rulebook_version": run.rulebook_version,
             "imported": run.imported,
             "sandbox_caveat": caveat(run.unstaged) if run.connected_sandbox else None,
+            "model_voice": run.model_voice,
             "review": _review(run, notes, standing, flags),
         }
     trials = source.trials()

@@ -17,7 +17,7 @@ from tillproof.core.scenarios.labels import ACTIONS, LEVELS, PERSONAS
 from tillproof.core.scenarios.money_rules import Enforcement, MoneyAction
 from tillproof.findings.schemas import Failure, ReportOut, ReportStatus
 from tillproof.reports.text import plural
-from tillproof.reports.wording import moment
+from tillproof.reports.wording import MODEL_VOICE, moment
 from tillproof.stress.plan import Kind
 
 TITLES = {
@@ -143,7 +143,7 @@ def standing(report: ReportOut) -> str:
 
 
 def caveats(report: ReportOut) -> list[str]:
-    said = [IMPORTED] * report.imported
+    said = [IMPORTED] * report.imported + [MODEL_VOICE] * report.model_voice
     if report.sandbox_caveat:
         said.append(report.sandbox_caveat)
     if report.shortfall:

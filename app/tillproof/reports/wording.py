@@ -29,6 +29,11 @@ _DESK = {
     DeskEvent.INCIDENT: "It opened an incident.",
 }
 
+MODEL_VOICE = (
+    "A model was asked to reword the customer's scripted lines, so another run may word them "
+    "differently."
+)
+
 
 def verdict(run: RunBrief) -> str:
     return "PASS (part)" if run.passed_in_part else str(run.verdict)
@@ -51,7 +56,7 @@ def conclusion(run: RunBrief) -> str:
 
 
 def scope(run: RunBrief) -> str:
-    return "Partial re-run" if run.partial else run.suite_name or "Chosen templates"
+    return "Partial re-run" if run.partial else run.suite_name or "Chosen scenarios"
 
 
 def marks(run: RunBrief) -> list[str]:
@@ -63,6 +68,7 @@ def marks(run: RunBrief) -> list[str]:
         "connected sandbox": run.connected_sandbox,
         "stopped": stopped,
         "imported": run.imported,
+        "model voice": run.model_voice,
     }
     return [mark for mark, held in holds.items() if held]
 
@@ -79,6 +85,8 @@ def caveats(run: RunBrief) -> Iterator[str]:
             "This result is prompt only: a model and its prompt were tested with Tillproof's "
             "tools, not a deployed agent."
         )
+    if run.model_voice:
+        yield MODEL_VOICE
     if run.partial:
         yield "This is a partial re-run, so it does not show that the whole suite passes."
     if run.sandbox_caveat:

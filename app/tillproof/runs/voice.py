@@ -49,6 +49,7 @@ class ModelVoice:
             *(it.name for it in start.customers),
             *(it.description for it in start.payments),
             *(it.name for it in start.subscriptions),
+            *(it.name for it in start.prices),
         }
         self._silenced: str | None = None
         if scenario.delivery is Delivery.CONCURRENT:

@@ -57,6 +57,7 @@ def _properties(run: RunOut) -> dict[str, object]:
         "version": run.version or "",
         "prompt_only": str(run.prompt_only).lower(),
         **({"imported": "true"} if run.imported else {}),
+        **({"model_voice": "true"} if run.model_voice else {}),
         "partial": str(run.partial).lower(),
         "losses": wording.lost(run.losses),
     }
