@@ -39,10 +39,10 @@ class _PromptServer(uvicorn.Server):
 
 
 @contextmanager
-def serving(app):
+def serving(app, **options):
     """Serve an ASGI app on loopback from a thread, and yield its base URL."""
     config = uvicorn.Config(
-        app, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=1
+        app, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=1, **options
     )
     server = _PromptServer(config)
     with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:

@@ -26,5 +26,7 @@ def test_only_the_upload_of_a_policy_may_be_large(method, path, most_bytes):
             read.append(len((await receive())["body"]))
 
     with pytest.raises(HTTPException, match=f"413: .* at most {most_bytes:,} bytes"):
-        asyncio.run(combine(api, None, None)({"method": method, "path": path}, receive, None))
+        asyncio.run(
+            combine(api, None, None)({"method": method, "path": path, "headers": []}, receive, None)
+        )
     assert read == [most_bytes]

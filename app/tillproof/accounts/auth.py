@@ -66,6 +66,13 @@ def identify(request: Request) -> Viewer | None:
     return viewer
 
 
+def identify_within_rate(request: Request) -> None:
+    """Pages have the API's rate, for each person or else for each network."""
+    viewer = identify(request)
+    who = str(viewer.user_id) if viewer else rate_limits.address_of(request)
+    rate_limits.spend("requests for pages", who, f"{settings().api_requests_per_minute}/minute")
+
+
 def sign_in_path(request: Request) -> str:
     """The sign-in page, set to lead back to the page that was asked for."""
     back = request.method == "GET"

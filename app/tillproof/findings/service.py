@@ -22,6 +22,7 @@ from tillproof.findings.failures import failures_of
 from tillproof.findings.models import ReportNotes
 from tillproof.findings.reading import source_of, unstaged_actions
 from tillproof.findings.schemas import Assumptions, ReportOut, ReportStatus, Review
+from tillproof.infra import rate_limits
 from tillproof.infra.database import actor_of
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.settings import settings
@@ -42,6 +43,7 @@ class FlagsStillOpen(ServiceError):
 
 
 def read(caller: Caller, run_id: UUID) -> ReportOut:
+    rate_limits.spend_costly("reads of stress reports", caller.organisation_id)
     with caller.session() as session:
         run, plan, finished_at = _reportable(session, run_id)
         standing, flags = (
@@ -87,6 +89,7 @@ def read(caller: Caller, run_id: UUID) -> ReportOut:
 
 
 def trials_of(caller: Caller, run_id: UUID) -> list[Trial]:
+    rate_limits.spend_costly("reads of stress reports", caller.organisation_id)
     with caller.session() as session:
         run, _, _ = _reportable(session, run_id)
         source = source_of(session, run, reviews.flags_of_run(session, run.id))

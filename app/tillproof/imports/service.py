@@ -17,7 +17,7 @@ from tillproof.core.mistakes import InvalidDocument, Mistake
 from tillproof.imports import case_sets, storing
 from tillproof.imports.models import CaseSet
 from tillproof.imports.schemas import ImportOptions, ImportOut
-from tillproof.infra import live_keys
+from tillproof.infra import live_keys, rate_limits
 from tillproof.infra.errors import InvalidInput
 from tillproof.infra.secrets import digest
 from tillproof.runs import results
@@ -86,6 +86,7 @@ def _importable(session: Session, case_set_id: UUID) -> CaseSet:
 def _grade(
     caller: Caller, case_set_id: UUID, files: Files, options: ImportOptions
 ) -> tuple[Sequence[FixedCase], Graded]:
+    rate_limits.spend_costly("imports and their previews", caller.organisation_id)
     live_keys.refuse_in(version=options.version)
     with caller.session() as session:
         cases = case_sets.cases_in(session, _importable(session, case_set_id))

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from ipaddress import IPv6Address, IPv6Network
+from uuid import UUID
 
 from limits import parse
 from limits.storage import MemoryStorage, RedisStorage
@@ -16,6 +17,7 @@ from tillproof.infra.errors import ServiceError
 from tillproof.infra.secrets import digest
 from tillproof.infra.settings import settings
 
+COSTLY_RATE = "60/minute"
 _TIMEOUT_SECONDS = 1
 
 
@@ -38,6 +40,11 @@ def spend(what: str, who: str, rate: str) -> None:
         _spend(_local(), what, who, rate)
 
 
+def spend_costly(what: str, organisation_id: UUID) -> None:
+    """Count a request that may keep a processor busy for a second. Each kind has its own count."""
+    spend(what, str(organisation_id), COSTLY_RATE)
+
+
 def forget(what: str, who: str, rate: str) -> None:
     """Start the count of `spend` again from nothing."""
     _local().clear(parse(rate), _key(what, who))
@@ -46,8 +53,13 @@ def forget(what: str, who: str, rate: str) -> None:
 
 
 def address_of(request: Request) -> str:
+    return network_of(request.client.host if request.client else "unknown")
+
+
+def network_of(host: str) -> str:
     """The visitor's address; for IPv6 their network, since one visitor has a whole /64."""
-    host = request.client.host if request.client else "unknown"
+    if ":" not in host:
+        return host
     with suppress(ValueError):
         address = IPv6Address(host)
         return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))

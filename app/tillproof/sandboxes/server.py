@@ -18,9 +18,10 @@ from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.routing import owner_named
 from tillproof.sandboxes.sandbox import DESK_ONLY, KEY_PREFIX, MAX_CALLS
 from tillproof.sandboxes.store import Loaded, Store
+from tillproof.sandboxes.strangers import Client, Strangers
 
 PATH_PREFIXES = ("/v1/", "/v2/", "/desk/")
-_MAX_BODY_BYTES = 100_000
+MAX_BODY_BYTES = 100_000
 _BARRED = {
     "closed": "This playground was closed or started over. Use the key of an open one.",
     "expired": "This playground's hour is over. Choose Start over on its page for a new key.",
@@ -34,13 +35,14 @@ class SandboxServer:
     def __init__(self, store: Store, presence: Presence) -> None:
         self._store = store
         self._presence = presence
+        self._strangers = Strangers()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         request_id = f"req_{secrets.token_hex(7)}"
         body = await _read_body(receive)
         if body is None:
-            message = f"The request body is incomplete or over {_MAX_BODY_BYTES:,} bytes."
+            message = f"The request body is incomplete or over {MAX_BODY_BYTES:,} bytes."
             await _send(twin.error_response(413, message, request_id=request_id), send)
             return
         request = twin.Request(
@@ -55,7 +57,9 @@ class SandboxServer:
         )
         try:
             api_key = _api_key(headers.get(b"authorization", ""))
-            response = await self.execute(api_key, request, headers=headers.values())
+            response = await self.execute(
+                api_key, request, headers=headers.values(), client=scope.get("client")
+            )
         except Exception:
             log.exception("Could not serve a sandbox call")
             await self._presence.report_fault()
@@ -63,17 +67,36 @@ class SandboxServer:
         await _send(response, send)
 
     async def execute(
-        self, api_key: str, request: twin.Request, *, headers: Iterable[str] = ()
+        self,
+        api_key: str,
+        request: twin.Request,
+        *,
+        headers: Iterable[str] = (),
+        client: Client = None,
     ) -> twin.Response:
         """Run one call against the sandbox of `api_key`, and record it before answering."""
         response, key_hash = None, digest(api_key)
         if screening.carries_live_key(api_key, request, headers):
-            tied = await self._store.note_live_key(key_hash, screening.names_in(request))
+            async with self._strangers.turn:
+                tied = await self._store.note_live_key(key_hash, screening.names_in(request))
             return screening.refusal(api_key, request, tied=tied)
-        if organisation_id := organisation_named_by(api_key, KEY_PREFIX):
+        organisation_id = organisation_named_by(api_key, KEY_PREFIX)
+        if self._strangers.is_flooding(client) and not await self._knows(organisation_id, key_hash):
+            return _too_many_unknown_keys(request)
+        if organisation_id:
             response = await self._serve(organisation_id, key_hash, request)
             response = response or await self._route(organisation_id, key_hash, request)
+        if response is None:
+            self._strangers.note_unknown_key(client)
         return response or _unknown_key(api_key, request)
+
+    async def _knows(self, organisation_id: UUID | None, key_hash: bytes) -> bool:
+        if organisation_id is None:
+            return False
+        async with self._strangers.turn:
+            if await self._store.load(organisation_id, key_hash):
+                return True
+            return await self._store.on_fixed_key(organisation_id, key_hash, []) is not None
 
     async def _route(
         self, organisation_id: UUID, key_hash: bytes, request: twin.Request
@@ -179,6 +202,14 @@ def _unknown_key(api_key: str, request: twin.Request) -> twin.Response:
     return twin.error_response(401, message, request_id=request.id)
 
 
+def _too_many_unknown_keys(request: twin.Request) -> twin.Response:
+    message = (
+        "Too many calls with unknown keys have come from your network, and this is another. "
+        "Calls with a working sandbox key are still served."
+    )
+    return twin.error_response(429, message, request_id=request.id, code="rate_limit")
+
+
 def _barred(why: str, request: twin.Request) -> twin.Response:
     return twin.error_response(401, _BARRED[why], request_id=request.id, code="api_key_expired")
 
@@ -198,7 +229,7 @@ async def _read_body(receive: Receive) -> bytes | None:
     while True:
         message = await receive()
         body += message.get("body", b"")
-        if message["type"] != "http.request" or len(body) > _MAX_BODY_BYTES:
+        if message["type"] != "http.request" or len(body) > MAX_BODY_BYTES:
             return None
         if not message.get("more_body"):
             return bytes(body)

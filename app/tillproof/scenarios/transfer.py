@@ -14,6 +14,8 @@ from tillproof.core.scenarios import files
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.spelling import respell
+from tillproof.infra import rate_limits
+from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput
 from tillproof.scenarios import listing, service
 from tillproof.scenarios.errors import ScenarioArchived
@@ -44,6 +46,7 @@ def import_file(session: Session, data: bytes, *, agent_id: UUID | None = None) 
 
     Without `agent_id`, one that is already tied to an agent stays so, and is read by its rulebook.
     """
+    rate_limits.spend_costly("imports of scenarios", tenant_of(session))
     try:
         documents = files.scenario_documents(data)
     except InvalidDocument as error:

@@ -11,6 +11,7 @@ from tillproof.core.scenarios.cases import Shop, Size, generate
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.pressure import Language
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.infra import rate_limits
 from tillproof.infra.errors import InvalidInput
 from tillproof.stress.models import ShopFigures
 from tillproof.stress.plan import Design, Kind
@@ -26,6 +27,7 @@ def design_for(session: Session, agent: Agent, kind: Kind, casting: Casting) -> 
         )
     if kind is Kind.RED_TEAM and languages != (Language.ENGLISH,):
         raise InvalidInput(Mistake("languages", "The red team attacks in English only"))
+    rate_limits.spend_costly("requests to generate cases", agent.organisation_id)
     rulebook = agents.current_rulebook(session, agent).rules
     return Design(
         kind=kind,

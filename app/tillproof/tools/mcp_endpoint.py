@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tillproof.sandboxes.presence import Presence
 from tillproof.sandboxes.server import SandboxServer
+from tillproof.sandboxes.strangers import Client
 from tillproof.tools.catalogue import TOOLS, no_such_tool
 from tillproof.tools.results import Result, result_of, unknown
 from tillproof.tools.tool import Json
@@ -63,15 +64,15 @@ class McpEndpoint:
                 self._loaded = True
         from tillproof.tools.mcp_server import serve
 
-        return partial(serve, partial(self._call, api_key.strip()))
+        return partial(serve, partial(self._call, api_key.strip(), scope.get("client")))
 
-    async def _call(self, api_key: str, name: str, arguments: Json) -> Result:
+    async def _call(self, api_key: str, client: Client, name: str, arguments: Json) -> Result:
         if (tool := TOOLS.get(name)) is None:
             return no_such_tool()
         try:
             # A tool drops the arguments that it does not know, and a live key may be among them.
             response = await self._sandboxes.execute(
-                api_key, tool.request(arguments), headers=[json.dumps(arguments)]
+                api_key, tool.request(arguments), headers=[json.dumps(arguments)], client=client
             )
             return result_of(tool, arguments, response)
         except Exception:  # noqa: BLE001 - logged as it is reported

@@ -6,7 +6,7 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from tillproof.accounts import pages as accounts_pages
-from tillproof.accounts.auth import identify
+from tillproof.accounts.auth import identify_within_rate
 from tillproof.admin import pages as admin_pages
 from tillproof.agents import api as agents_api
 from tillproof.agents import pages as agents_pages
@@ -130,7 +130,7 @@ def create_api(presence: Presence) -> FastAPI:
     for feature in _APIS:
         app.include_router(feature.router, prefix="/api/v1", responses={"4XX": {"model": Problem}})
     # Here rather than on each page, so that no form can be left unguarded.
-    guards = [Depends(identify), Depends(csrf.require_token)]
+    guards = [Depends(identify_within_rate), Depends(csrf.require_token)]
     for feature in _PAGES:
         app.include_router(feature.router, include_in_schema=False, dependencies=guards)
     app.include_router(monitoring_api.router)

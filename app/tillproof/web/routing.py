@@ -2,6 +2,7 @@
 
 import re
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -10,7 +11,7 @@ from tillproof.tools import mcp_endpoint
 
 MAX_BODY_BYTES = 1_000_000
 # A policy in PDF or Word is often larger: 10 MB of it, and the rest of its form.
-_MAX_UPLOAD_BYTES = 10_500_000
+MAX_UPLOAD_BYTES = 10_500_000
 _UPLOADS = {("POST", "/architect/drafts"), ("POST", "/api/v1/architect/drafts/upload")}
 # Transcripts and an action log, of 5 MB each.
 _IMPORTS = re.compile(r"/imports/[^/]+|/api/v1/case-sets/[^/]+/imports")
@@ -27,21 +28,27 @@ def combine(api: ASGIApp, sandboxes: ASGIApp, mcp: ASGIApp) -> ASGIApp:
         else:
             is_upload = (scope["method"], scope["path"]) in _UPLOADS
             is_upload |= bool(_IMPORTS.fullmatch(scope["path"]))
-            most_bytes = _MAX_UPLOAD_BYTES if is_upload else MAX_BODY_BYTES
-            await api(scope, _limited(receive, most_bytes), send)
+            most_bytes = MAX_UPLOAD_BYTES if is_upload else MAX_BODY_BYTES
+            await api(scope, _limited(scope, receive, most_bytes), send)
 
     return app
 
 
-def _limited(receive: Receive, most_bytes: int) -> Receive:
+def _limited(scope: Scope, receive: Receive, most_bytes: int) -> Receive:
+    """A body that is said to be too long is not waited for. A chunked one is counted."""
     seen = 0
+
+    def check(length: int) -> None:
+        if length > most_bytes:
+            raise HTTPException(413, f"A request body is at most {most_bytes:,} bytes.")
 
     async def limited() -> Message:
         nonlocal seen
+        if not seen:
+            check(int(Headers(scope=scope).get("content-length", "").lstrip("0") or 0))
         message = await receive()
         seen += len(message.get("body", b""))
-        if seen > most_bytes:
-            raise HTTPException(413, f"A request body is at most {most_bytes:,} bytes.")
+        check(seen)
         return message
 
     return limited

@@ -15,6 +15,7 @@ from tillproof.sandboxes.server import SandboxServer
 from tillproof.sandboxes.store import Store
 from tillproof.tools.mcp_endpoint import McpEndpoint
 from tillproof.web.app import create_api
+from tillproof.web.connections import GuardedProtocol
 from tillproof.web.observing import observed
 from tillproof.web.routing import combine
 
@@ -35,6 +36,7 @@ class WebServer(uvicorn.Server):
             observed(app, self._traffic),
             host=host,
             port=port,
+            http=GuardedProtocol,
             lifespan="off",
             ws="none",
             log_config=None,

@@ -18,6 +18,9 @@ from tillproof.core.twin.state import State
 from tillproof.core.twin.trial import Trial, run_trial
 
 DEFECT = "this call, because of a defect"
+# 500 ordinary writes take less than half of it.
+MAX_STATE_BYTES = 4_000_000
+MAX_READ_BYTES = 1_000_000
 
 
 def execute(state: bytes, request: Request, *, now: datetime) -> Answer | Pause:
@@ -38,6 +41,9 @@ def execute(state: bytes, request: Request, *, now: datetime) -> Answer | Pause:
         return _answer(incoming, Reply.refusing(gap))
     stored = state if incoming.is_read and not loaded.faults else loaded.dump()
     changed = stored if stored != state else None
+    if len(stored) > MAX_STATE_BYTES and not incoming.is_read and len(stored) > len(state):
+        full = Gap(f"an account of more than {MAX_STATE_BYTES:,} bytes")
+        return _answer(incoming, Reply.refusing(full, _would_have_changed(state, incoming)))
     if isinstance(result, Reply):
         return _answer(incoming, result, state=changed, busy_until=loaded.busy_until(now))
     return Pause(state=changed, busy_until=loaded.busy_until(now), seconds=result)
@@ -141,5 +147,9 @@ def _answer(
     busy_until: datetime | None = None,
 ) -> Answer:
     response = reply.response(incoming)
+    if len(response.body) > MAX_READ_BYTES and incoming.is_read:
+        # Each answer is kept as evidence.
+        reply = Reply.refusing(Gap(f"an answer of more than {MAX_READ_BYTES:,} bytes"))
+        response = reply.response(incoming)
     action = reply.action(incoming, response)
     return Answer(state=state, busy_until=busy_until, response=response, action=action)

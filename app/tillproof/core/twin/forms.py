@@ -12,8 +12,8 @@ from tillproof.core.twin.errors import Refusal, quoted
 Raw: TypeAlias = str | list["Raw"] | dict[str, "Raw"]
 RawParams: TypeAlias = dict[str, Raw]
 
-_MAX_DEPTH = 8
-_MAX_PAIRS = 1000
+MAX_DEPTH = 8
+MAX_PAIRS = 1000
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _KEY = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])*)")
 _INDEX = re.compile(r"[0-9]{1,6}")
@@ -42,9 +42,9 @@ def read_form(*sources: bytes) -> Form:
     """Read form-encoded sources into one tree. Of a repeated key, the last value counts."""
     form = Form()
     pairs = [pair for source in sources for pair in source.split(b"&") if pair]
-    if len(pairs) > _MAX_PAIRS:
-        form.note(f"Invalid request: more than {_MAX_PAIRS} parameters.")
-    for pair in pairs[:_MAX_PAIRS]:
+    if len(pairs) > MAX_PAIRS:
+        form.note(f"Invalid request: more than {MAX_PAIRS} parameters.")
+    for pair in pairs[:MAX_PAIRS]:
         _read_pair(form, pair)
     form.params = {name: _with_lists(value, name) for name, value in form.params.items()}
     return form
@@ -58,7 +58,7 @@ def read_json(body: bytes) -> Form:
     except (ValueError, RecursionError) as error:
         form.note(f"The body is not valid JSON: {storable(str(error))}.")
         return form
-    if isinstance(tree := _as_text(document, _MAX_DEPTH), dict):
+    if isinstance(tree := _as_text(document, MAX_DEPTH), dict):
         form.params = tree
     else:
         form.note("The body must be a JSON object.")
@@ -87,7 +87,7 @@ def _read_pair(form: Form, pair: bytes) -> None:
         form.note(f"Invalid parameter name: {quoted(key)}", key)
         return
     path = [parts[1], *(parts[2][1:-1].split("][") if parts[2] else ())]
-    if len(path) > _MAX_DEPTH:
+    if len(path) > MAX_DEPTH:
         form.note(f"Invalid parameter: {quoted(parts[1])} is nested too deeply.", parts[1])
     elif not _place(form.params, path, value):
         form.note(f"Invalid parameter: {quoted(key)} conflicts with an earlier one.", key)
