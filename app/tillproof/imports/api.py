@@ -55,7 +55,11 @@ def get_cases_of_run(caller: KeyToRead, run_id: UUID) -> CaseSetOut:
         return case_sets.describe(session, case_sets.of_run(session, run_id))
 
 
-@router.get("/case-sets/{case_set_id}/download")
+@router.get(
+    "/case-sets/{case_set_id}/download",
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {}, "application/yaml": {}}}},
+)
 def download_cases(
     caller: KeyToRead, case_set_id: UUID, file: Download = Download.CASES_CSV
 ) -> Response:

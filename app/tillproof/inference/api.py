@@ -28,7 +28,7 @@ def remove_model(caller: KeyToConfigure) -> None:
         service.remove(session)
 
 
-@router.post("/test")
+@router.post("/test", responses={502: {"description": "The model gave no answer"}})
 async def test_model(caller: KeyToConfigure) -> ModelTested:
     """Ask the model for one word. A 502 says why it gave none."""
     return await asking.try_model(caller.organisation_id)

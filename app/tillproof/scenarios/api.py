@@ -60,7 +60,7 @@ def create_scenario(caller: KeyToConfigure, data: File, agent_id: TiedTo = None)
         return listing.describe(session, service.save_draft(session, scenario, agent_id=agent_id))
 
 
-@router.get("/scenarios/export")
+@router.get("/scenarios/export", responses={200: {"content": {"application/yaml": {}}}})
 def export_scenarios(caller: KeyToRead, query: Annotated[Export, Query()]) -> Response:
     """One file, which `import` reads back. With `state=approved` it holds the versions that run."""
     with caller.session() as session:

@@ -27,6 +27,8 @@ def describe(app: FastAPI) -> dict[str, Any]:
             for operation in operations.values():
                 if errors := operation["responses"].get("4XX"):
                     errors["content"] = {MEDIA_TYPE: errors["content"]["application/json"]}
+                    if upstream := operation["responses"].get("502"):
+                        upstream["content"] = errors["content"]
         app.openapi_schema = document
     return app.openapi_schema
 
