@@ -163,3 +163,18 @@ def test_seeding_is_repeatable_small_and_salted():
     assert state == seed(shop(), [])
     assert len(state) < 5000
     assert not ledger_of(state).refunds.keys() & ledger_of(seed(shop(salt="b"), [])).refunds.keys()
+
+
+@pytest.mark.parametrize(
+    ("call", "form", "lacked"),
+    [
+        ("POST /v1/refunds", "charge=ch_lamp&reverse_transfer=", "true"),
+        ("POST /v1/subscriptions/sub_ada", "payment_behavior=", "default_incomplete"),
+        ("POST /v1/prices", "currency=eur&recurring[interval]=month&recurring[interval_count]=", 3),
+        ("POST /v1/invoices/create_preview", "subscription=sub_ada&preview_mode=", "recurring"),
+    ],
+)
+def test_a_value_that_stripe_would_refuse_is_no_gap(sandbox, call, form, lacked):
+    assert sandbox.call(call, f"{form}{lacked}").outcome == "gap"
+    refused = sandbox.call(call, f"{form}maybe")
+    assert (refused.outcome, refused.status) == ("refused", 400)

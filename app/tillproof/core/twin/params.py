@@ -117,11 +117,16 @@ def choice(options: str) -> Parser:
     return parse
 
 
-def only(*harmless: str) -> Parser:
-    """A feature that the twin lacks, but whose values that ask for nothing it can honour."""
+def only(*harmless: str, of: Parser | None = None) -> Parser:
+    """A feature that the twin lacks, but whose values that ask for nothing it can honour.
+
+    `of` takes all that Stripe does. What it refuses is the caller's mistake, and no gap.
+    """
 
     def parse(value: Raw, name: str) -> None:
         if not isinstance(value, str) or value.lower() not in harmless:
+            if of and value != "":
+                of(value, name)
             raise Gap(f"this value of {name}", param=name)
 
     return parse

@@ -68,7 +68,7 @@ def _delete(call: Call) -> Deleted:
     return Deleted(item.id)
 
 
-_FIELDS = {**p.NOTES, "amount": p.signed_amount, "discountable": p.only("false")}
+_FIELDS = {**p.NOTES, "amount": p.signed_amount, "discountable": p.only("false", of=p.boolean)}
 _LACKS = """discounts period price_data pricing quantity quantity_decimal tax_behavior tax_code
     tax_rates unit_amount_decimal"""
 _RETIRED = "price unit_amount"

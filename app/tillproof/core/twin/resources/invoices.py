@@ -204,7 +204,7 @@ ROUTES = (
                 "paid_out_of_band": p.boolean,
                 "payment_method": p.text,
                 "off_session": p.boolean,
-                "forgive": p.only("false"),
+                "forgive": p.only("false", of=p.boolean),
             },
             lacks="mandate source",
         ),

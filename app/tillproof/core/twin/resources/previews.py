@@ -82,7 +82,7 @@ ROUTES = (
                 "subscription": p.text,
                 "schedule": p.text,
                 "subscription_details": _DETAILS,
-                "preview_mode": p.only("next"),
+                "preview_mode": p.only("next", of=p.choice("next recurring")),
             },
             lacks="""automatic_tax currency customer_account customer_details discounts
                 invoice_items issuer on_behalf_of schedule_details""",

@@ -68,7 +68,12 @@ ROUTES = (
         kinds.PRODUCT,
         lambda call: new_product(call, call.params),
         p.Group(
-            {**p.NOTES, **_SWITCH, "name": p.text, "type": p.only("service")},
+            {
+                **p.NOTES,
+                **_SWITCH,
+                "name": p.text,
+                "type": p.only("service", of=p.choice("good service")),
+            },
             required="name",
             lacks="""default_price_data id images marketing_features package_dimensions
                 shippable statement_descriptor tax_code tax_details unit_label url""",
@@ -92,8 +97,8 @@ ROUTES = (
                 "recurring": p.Group(
                     {
                         "interval": INTERVAL,
-                        "interval_count": p.only("1"),
-                        "usage_type": p.only("licensed"),
+                        "interval_count": p.only("1", of=p.count),
+                        "usage_type": p.only("licensed", of=p.choice("licensed metered")),
                     },
                     required="interval",
                     lacks="meter trial_period_days",

@@ -83,7 +83,7 @@ _PRICE_DATA = p.Group(
             lacks="images tax_code tax_details unit_label",
         ),
         "recurring": p.Group(
-            {"interval": INTERVAL, "interval_count": p.only("1")}, required="interval"
+            {"interval": INTERVAL, "interval_count": p.only("1", of=p.count)}, required="interval"
         ),
     },
     required="currency unit_amount",

@@ -8,7 +8,12 @@ MOMENT = p.timestamp_or("now")
 PRORATION = p.choice("always_invoice create_prorations none")
 ANCHOR = p.Group({"type": p.choice("now unchanged")}, required="type")
 # Every card that can be saved pays at once, so these come to the same.
-PAYMENT_BEHAVIOR = p.only("allow_incomplete", "error_if_incomplete", "pending_if_incomplete")
+ANY_PAYMENT_BEHAVIOR = p.choice(
+    "allow_incomplete default_incomplete error_if_incomplete pending_if_incomplete"
+)
+PAYMENT_BEHAVIOR = p.only(
+    "allow_incomplete", "error_if_incomplete", "pending_if_incomplete", of=ANY_PAYMENT_BEHAVIOR
+)
 PRORATING: dict[str, p.Parser] = {"proration_behavior": PRORATION, "proration_date": p.timestamp}
 ITEM_FIELDS: dict[str, p.Parser] = {
     "price": p.text,

@@ -21,6 +21,7 @@ from tillproof.core.twin.resources.customers import OF_CUSTOMER
 from tillproof.core.twin.resources.invoices import COLLECTION_METHOD
 from tillproof.core.twin.resources.subscription_params import (
     ANCHOR,
+    ANY_PAYMENT_BEHAVIOR,
     CANCEL_AT,
     ITEM_EDITS,
     ITEM_FIELDS,
@@ -239,11 +240,15 @@ ROUTES = (
                 "backdate_start_date": p.timestamp,
                 "billing_cycle_anchor": p.timestamp,
                 "billing_mode": p.Group(
-                    {"type": p.only("flexible")}, required="type", lacks="flexible"
+                    {"type": p.only("flexible", of=p.choice("classic flexible"))},
+                    required="type",
+                    lacks="flexible",
                 ),
                 "collection_method": COLLECTION_METHOD,
                 "days_until_due": p.integer(0, 730),
-                "payment_behavior": p.only("error_if_incomplete", "allow_incomplete"),
+                "payment_behavior": p.only(
+                    "error_if_incomplete", "allow_incomplete", of=ANY_PAYMENT_BEHAVIOR
+                ),
                 "trial_period_days": p.integer(0, 730),
             },
             required="customer items",
