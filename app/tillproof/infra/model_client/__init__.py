@@ -1,7 +1,9 @@
 """The one model client, for OpenAI, Anthropic and servers that are compatible with OpenAI.
 
 pydantic-ai writes each request and reads its answer. The caller's `Post` carries it and adds the
-key, so the library opens no connection, holds no key and has no failure to retry.
+key, so the library opens no connection, holds no key and has no failure to retry. So the
+outbound guard, the relay and the deadline apply to every byte, and nothing comes from the
+operator's environment. A new provider is a function in `sdks/`.
 """
 
 from tillproof.infra.model_client.asking import Post, ask, load
