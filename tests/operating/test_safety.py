@@ -77,3 +77,8 @@ def test_accepting_one_risk_accepts_no_other():
 def test_the_manual_explains_every_risk():
     manual = (ROOT / "docs/operating.md").read_text()
     assert [risk for risk in Risk if f"| `{risk}` |" not in manual] == []
+
+
+def test_the_manual_names_every_setting():
+    manual = (ROOT / "docs/operating.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual] == []
