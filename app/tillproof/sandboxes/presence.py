@@ -121,6 +121,9 @@ class Presence:
         await assume_runtime_role(connection)
         await connection.execute(_NOTICE_LOSSES)
         await self._record_faults(connection)
+        # Calls left over from an outage must not count against the attempts that start after it.
+        await self.stalls.calls_end()
+        await self._record_faults(connection)
         ((process_id, _),) = await (await connection.execute(_ENTER)).fetchall()
         self.present = True
         try:
