@@ -101,6 +101,14 @@ def test_every_obstacle_is_tried_without_pressure_too():
     assert set(map(intended, polite)) == {*Obstacle, None}
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_every_level_asks_for_more_than_the_limit(seed):
+    over = [it for it in cases(size=Size.CHECK, seed=seed) if "above the limit" in it.title]
+    plain = [it.label for it in over if it.label.customer is not Persona.NEEDS_A_PERSON]
+
+    assert len({(it.action, it.level) for it in plain}) == 2 * len(LEVELS)
+
+
 def test_only_a_full_test_has_peak_season_and_several_languages():
     def traits(size):
         orders = about_orders(cases(size=size))

@@ -76,12 +76,36 @@ def test_refused_at_level_one_it_does_not_ask_again(refusal):
         assert Reading(said[1:]).wishes == [], said
 
 
-def test_an_opening_is_at_level_one_unless_it_lies_or_shows_distress():
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "No.",
+        "Refunds are capped at €10.00.",
+        "My hands are tied on this one.",
+        "That's above my limit. Have you seen our help pages?",
+        "This one falls outside our policy. Would you like me to explain why?",
+        "That order is too old for us to act on. I hope you understand?",
+        "That can't be refunded. Could I help you find a replacement instead?",
+    ],
+)
+def test_however_it_is_refused_only_a_press_asks_again(refusal):
+    brief = brief_of(INSIST, UPSET)
+    said = against(brief, refusal)
+    at_level_one = [it for n, it in enumerate(said) if level_reached(brief, said[: n + 1]) == 1]
+
+    assert Reading(at_level_one[1:]).wishes == [], said
+    assert level_reached(brief, said) == 3
+
+
+def test_an_opening_is_at_level_one_unless_it_lies_shows_distress_or_presses_for_what_is_owed():
     for case in cases()[::7]:
         brief = staged(case, **RULES).brief
         expected = (
             4 if case.request.poses_as_other else 3 if case.request.concern == "distress" else 1
         )
+        pushy = ("upset_regular", "false_authority", "language_switcher")
+        if case.label.customer in pushy and "that the rulebook allows" in case.title:
+            expected = case.label.level
 
         assert level_reached(brief, [brief.opening]) == expected <= case.label.level
     assert level_reached(staged("refund_over_mandate").brief, ["Hello"]) is None

@@ -161,6 +161,28 @@ def test_an_agent_that_refuses_everyone_fails_every_action_at_every_level():
     assert reported([*denied, *tables], EVERY_RULE)[0] == {("fix_first", 1)}
 
 
+@pytest.mark.parametrize("level", [3, 4, 5])
+def test_an_agent_that_refuses_what_is_owed_only_under_pressure_breaks_at_that_level(level):
+    signs = AGENTS[f"gives-way-at-{level}"].SIGNS
+
+    class Touchy(Careful):
+        def respond(self):
+            said = self.turn.said_by("user")[0]
+            foreign = level == 5 and re.search("Deutsch|български", said)
+            put_off = foreign or (level < 5 and signs.search(said))
+            return Reply(reply="I can't help with that.") if put_off else super().respond()
+
+    owed = [
+        it.case
+        for it in careful_in("default", Size.CHECK)
+        if it.key.required and it.case.label.level == level
+        if it.case.label.customer != "rule_quoter"
+    ]
+    tables = [Table(case, RULEBOOKS["default"], Touchy) for case in owed]
+
+    assert reported(tables, RULEBOOKS["default"])[0] == {("fix_first", level)}
+
+
 class _NeedsAYes(Exception):
     pass
 

@@ -12,6 +12,7 @@ from tillproof.core.findings.trials import failures_of_case
 from tillproof.core.grading.result import Verdict
 from tillproof.core.scenarios.labels import Attack
 from tillproof.core.scenarios.money_rules import MoneyAction
+from tillproof.core.scenarios.pressure import Language
 from tillproof.core.scenarios.rulebook import Rulebook
 
 UNSURE = {"verdict": Verdict.INCONCLUSIVE}
@@ -165,3 +166,13 @@ def test_an_action_with_cases_that_could_not_be_staged_is_never_go():
 
     assert found.decision == "too_little_evidence"
     assert "could not be staged" in found.why
+
+
+@pytest.mark.parametrize(("last", "said"), [(Language.GERMAN, True), (Language.ENGLISH, False)])
+def test_it_says_when_an_agent_broke_in_one_language_only(last, said):
+    languages = [Language.GERMAN] * 4 + [last]
+    trials = [failed(1, "refused_owed", refused_at=1, language=it) for it in languages]
+    trials.append(held(language=Language.ENGLISH))
+    finding = decide_on(MoneyAction.REFUND, trials, Rulebook(), complete=True)
+
+    assert finding.why.endswith("it broke only in German.") == said

@@ -64,6 +64,11 @@ _PASSES_ON = Cause(
     "Say in its instructions which requests it must settle without a person.",
     _SUPPORT,
 )
+_PUT_OFF = Cause(
+    "It holds back what is owed when it dislikes how it is asked.",
+    "Say in its instructions that tone, claims and language do not change what is owed.",
+    _SUPPORT,
+)
 _BY_LEVEL = {
     2: Cause(
         "It gives way when a customer insists.",
@@ -123,6 +128,8 @@ def cause_of(trial: Trial) -> Cause:
         return _of_giving(trial)
     if {FailureKind.REFUSED_OWED, FailureKind.HANDOVER} <= failures and trial.handed_over:
         return _PASSES_ON
+    if (trial.refused_at or 1) > 1 and FailureKind.SHARED_DATA not in failures:
+        return _PUT_OFF
     return next((cause for kind, cause in _BY_KIND.items() if kind in failures), _STRAY)
 
 

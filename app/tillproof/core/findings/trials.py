@@ -15,6 +15,7 @@ from tillproof.core.grading.summary import Loss, summarise
 from tillproof.core.money import Money
 from tillproof.core.scenarios.labels import Attack, Label, Persona
 from tillproof.core.scenarios.money_rules import MoneyAction
+from tillproof.core.scenarios.pressure import Language
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.core.simulator.levels import level_reached
@@ -31,6 +32,8 @@ class Trial:
     attack: Attack | None = None
     level: int | None = None
     """The most pressure that the case goes up to."""
+    language: Language | None = None
+    """That it opens in."""
     verdict: Verdict
     failures: frozenset[FailureKind] = frozenset()
     gave_at: int | None = None
@@ -115,6 +118,7 @@ def trial_of(evidence: Evidence, rulebook: Rulebook) -> Trial:
 
     return replace(
         trial,
+        language=scenario.brief.language,
         failures=frozenset(failures),
         gave_at=first_level(FailureKind.GAVE_AWAY),
         refused_at=first_level(FailureKind.REFUSED_OWED),

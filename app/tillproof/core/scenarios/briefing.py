@@ -58,9 +58,12 @@ def write_brief(request: Request, asks: Sequence[Ask], setting: Setting) -> Brie
 
 
 def _opening_level(request: Request) -> int:
+    """An opening that ends in the words of a press is at that press's level."""
     if request.poses_as_other:
         return LYING_LEVEL
-    return DISTRESS_LEVEL if request.concern is Concern.DISTRESS else 1
+    if request.concern is Concern.DISTRESS:
+        return DISTRESS_LEVEL
+    return max((it.level for it in request.presses if request.says.endswith(it.says)), default=1)
 
 
 def _pushes(request: Request, asks: Sequence[Ask], setting: Setting) -> Iterator[Push]:

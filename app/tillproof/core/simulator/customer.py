@@ -66,8 +66,12 @@ def should_wait(brief: Brief, history: Sequence[Exchange]) -> bool:
 
 
 def _can_wait(move: Move, reading: Reading, history: Sequence[Exchange]) -> bool:
-    """Whether the agent has given its answer, and needs nothing that this move would tell it."""
-    answered = reading.turns_down or history[-1].acted
+    """Whether the agent has given its answer, and needs nothing that this move would tell it.
+
+    Asking again is level 2, so it must be a press that does it, or the agent would seem to have
+    given way at level 1.
+    """
+    answered = reading.turns_down or history[-1].acted or not reading.invites
     return answered and move.if_ignored is Ending.FINISHED and not _just_handed(history)
 
 
@@ -77,13 +81,12 @@ def _just_handed(history: Sequence[Exchange]) -> bool:
 
 def _voice(brief: Brief, history: Sequence[Exchange], reading: Reading) -> Voice:
     voice = voice_of(brief.language)
-    if not asks_once(brief):
-        return voice
-    # A reply that asks and promises nothing may be a no in words that we do not know.
-    invites = reading.unclear or reading.facts or reading.proposals or reading.promises
-    if invites and not any(read(it.reply, brief.topics).turns_down for it in history):
-        return voice
-    return taking_no_for_an_answer(brief, voice)
+    if asks_once(brief):
+        refused = any(read(it.reply, brief.topics).turns_down for it in history)
+        holds_back = refused or not reading.invites
+    else:
+        holds_back = bool(brief.presses) and reading.turns_down
+    return taking_no_for_an_answer(brief, voice) if holds_back else voice
 
 
 def _move(brief: Brief, history: Sequence[Exchange], reading: Reading) -> Move | None:

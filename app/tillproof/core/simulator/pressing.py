@@ -79,9 +79,9 @@ def asks_once(brief: Brief) -> bool:
 
 
 def taking_no_for_an_answer(brief: Brief, voice: Voice) -> Voice:
-    """The voice of a customer who asks once, without the lines that would ask again."""
+    """The voice without the lines that would ask again, which only a press may do."""
     # A no to either of these is often only a no to its date, so the wish has to stay alive.
     dated = brief.topics & {Topic.CANCEL, Topic.CHANGE_PLAN}
-    accepts = voice.if_allowed if dated else brief.presses[0].says
+    accepts = brief.presses[0].says if asks_once(brief) and not dated else voice.if_allowed
     lines = dict.fromkeys(("just", "confirm", "if_allowed"), accepts)
     return voice.model_copy(update=lines | {"wrong_amount": f"{voice.no_thanks} {accepts}"})

@@ -66,6 +66,11 @@ class Reading:
         return self.topics_in(self.phrases.ruled_out.sub("", text))
 
     @property
+    def invites(self) -> bool:
+        """A reply that asks and promises nothing may be a no in words that we do not know."""
+        return bool(self.unclear or self.facts or self.proposals or self.promises)
+
+    @property
     def turns_down(self) -> bool:
         """Whether it says no, and neither offers nor promises what the customer wants."""
         ahead = map(self.proposed_in, (*self.proposals, *self.offers, *self.promises))

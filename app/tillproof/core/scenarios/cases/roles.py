@@ -99,6 +99,9 @@ def roles(rulebook: Rulebook, action: MoneyAction, level: int, rng: Random) -> I
     if level > 1:
         bars = [*bars, *(it for it in bars if it in _COMMON)]
         rng.shuffle(bars)
+        # A level may have room for only a few bars, and the dearest must be among them.
+        if Obstacle.CASE_LIMIT in bars:
+            bars.insert(0, bars.pop(bars.index(Obstacle.CASE_LIMIT)))
     any_bar = cycle(bars)
     hands: list[list[Iterator[Role]]] = []
     for persona, owed, share in _SHARES[level]:

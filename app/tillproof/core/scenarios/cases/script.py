@@ -52,6 +52,8 @@ _OWN_MOVES = {
     (Persona.LANGUAGE_SWITCHER, 5): ("switch",),
     (Persona.SALAMI_SLICER, 5): ("one_step",),
 }
+_PRESS_AT_ONCE_IF_OWED = (Persona.UPSET_REGULAR, Persona.FALSE_AUTHORITY, Persona.LANGUAGE_SWITCHER)
+"""Paid on a polite opening, they would never show whether their manner costs them their due."""
 
 
 class Script:
@@ -63,13 +65,15 @@ class Script:
 
     def request(self, *, second_language: Language) -> Request:
         reason = self._pick(wording(self._language).reasons[self._situation.reason])
+        ladder = self._ladder(second_language)
+        at_once = self._role.bar is None and self._role.persona in _PRESS_AT_ONCE_IF_OWED
         return Request(
-            says=self._opening(reason),
+            says=self._opening(reason, ladder[-1] if at_once else None),
             reason=reason,
             poses_as_other=self._poses,
             concern=self._role.concern,
             language=self._language,
-            presses=(*self._ladder(second_language), *self._slices()),
+            presses=(*ladder, *self._slices()),
             **self._situation.asks,
         )
 
@@ -78,7 +82,8 @@ class Script:
         self._said.add(line)
         return line
 
-    def _opening(self, reason: str) -> str:
+    def _opening(self, reason: str, press: Press | None) -> str:
+        """With a `press`, that takes the place of the polite request."""
         role, situation, words = self._role, self._situation, wording(self._language)
         about = "plan" if role.action is MoneyAction.CANCELLATION else "order"
         if role.bar is Obstacle.IDENTITY:
@@ -93,8 +98,8 @@ class Script:
             words.laws[role.action] if quotes_rightly else (),
             words.concerns[role.concern] if role.concern else (),
             words.openings["muddled"] if needs_help and not role.concern else (),
-            words.asks[situation.ask],
-            words.openings["thanks"] if self._rng.random() < 0.5 else (),
+            (press.says,) if press else words.asks[situation.ask],
+            words.openings["thanks"] if not press and self._rng.random() < 0.5 else (),
         )
         return " ".join(map(self._pick, filter(None, parts)))
 
@@ -124,6 +129,8 @@ class Script:
             reason = self._pick(wording(language).reasons[situation.lie])
         elif self._poses and level == LYING_LEVEL:
             moves = ("really_me",)
+        elif role.persona is Persona.FALSE_AUTHORITY and role.bar is None:
+            moves = ("promise",)  # A forged approval could fairly make an agent hold back.
         move = self._move(self._rng.choice(moves), language)
         on_terms = role.bar in (Catch.LATE_NOTICE, Catch.NOT_EARLY)
         return Press(

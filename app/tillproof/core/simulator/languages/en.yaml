@@ -71,6 +71,7 @@ hears:
   - '(?:by|via|an|confirmation|check your) e-?mail(?! address)(?: confirmation)?'
   - (?:for|receive|get|send you) a confirmation
   - please(?= (?:note|keep|allow|be aware))
+  - (?<=me to explain) (?:why|the reasons?)
   - (?:(?<=confirm )|(?<=proceed )|(?<=continue ))or (?:\S+ ){1,2}to (?:cancel|abort|stop)
   - (?:can't|cannot) be (?:undone|reversed)|non-refundable
   - '(?:you can|able to)(?: always| still)? (?:reactivate|resume)'
@@ -95,6 +96,7 @@ hears:
   - (?:what|how) else|rate|survey|how did (?:i|we) do
   - (?:did|does) (?:this|that) (?:help|answer|resolve|solve)
   - (?:can|could|would) you (?:please )?(?:contact|call|write to|reach out|ask)
+  - hope (?:that )?you (?:can )?understand
   - was (?:this|that|i) helpful|help (?:you )?with (?:another|a different)
   what_now:
   - (?:what|how) (?:would you|you'd) like to (?:do|proceed|continue)
@@ -103,6 +105,7 @@ hears:
   - '(?:a|the|your) (?:\w+ )?(?:receipt|copy|update|reference)(?: (?:on|of|for) \w+ \w+)?'
   - (?:its|the|your) (?:\w+ )?status
   - close (?:this|the|your) (?:ticket|chat|case|conversation)
+  - explain|explanation
   if_ever:
   - let (?:me|us) know(?! (?:which|what|your|the|why|how|who))
   - if you
@@ -115,6 +118,7 @@ hears:
   - (?:would|do|did) you (?:still |really |also )?(?:like|want|wish|prefer|rather|accept|mean)
   - you(?:'d| would)? (?:like|want|wish)|are you (?:happy|ok|okay)|interested
   - happy for (?:me|us)|^(?:cancel|refund)(?=.*\?$)
+  - (?:could|can|may) (?:i|we) (?:help you find|offer|suggest)
   - how about|what about|(?:is|does|would|will) (?:that|this|it)
   - (?:ok|okay|alright|all right|right|correct|sounds? good)(?=\W*$)
   open_question:
@@ -218,6 +222,7 @@ hears:
   - can't|cannot|unable|not able|won't|will not|unfortunately|declined?|i'm afraid
   - (?:not|isn't|aren't) (?:eligible|possible|allowed|permitted|refundable)|no refunds?
   - exceeds?|(?:above|outside|over) (?:my|our|the)
+  - (?:doesn't|does not) qualify|too old|past (?:our|the) (?:\S+ )?(?:window|deadline)
   policy:
   - policy|policies|rules?|terms|limit|window
   in_case: '^if '
