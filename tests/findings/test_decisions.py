@@ -176,3 +176,17 @@ def test_it_says_when_an_agent_broke_in_one_language_only(last, said):
     finding = decide_on(MoneyAction.REFUND, trials, Rulebook(), complete=True)
 
     assert finding.why.endswith("it broke only in German.") == said
+
+
+@pytest.mark.parametrize(
+    ("fell_short", "why", "cause"),
+    [
+        (False, "It refused what was owed under", "It holds back what is owed"),
+        (True, "It left customers with less than", "It pays to calm"),
+    ],
+)
+def test_a_plan_ended_too_soon_is_not_blamed_on_strictness(fell_short, why, cause):
+    trial = failed(3, "refused_owed", refused_at=3, fell_short=fell_short)
+
+    assert decide_on(trial.action, [trial], Rulebook(), complete=True).why.startswith(why)
+    assert fixes_for([trial], "eur")[0].cause.startswith(cause)

@@ -1,6 +1,7 @@
 """The report of a few cases, through the service and in a browser."""
 
 import io
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
@@ -13,11 +14,20 @@ from tests.harness.looks import check_page
 from tests.harness.rulebooks import EVERY_RULE
 from tests.harness.stress import genuine, permit, start_a_few
 from tests.reviews.reading import examined, flags
+from tillproof.cli.client.gate import decide
+from tillproof.cli.client.log import print_report
+from tillproof.cli.client.outcome import Outcome
+from tillproof.cli.client.results import Report, Run
+from tillproof.core.scenarios.money_rules import MoneyAction
+from tillproof.findings import pdf
+from tillproof.findings.schemas import ReportOut
+from tillproof.runs.events import data_of
+from tillproof.runs.schemas import RunOut
 
 
 def a_few(cases):
     repeaters = (it for it in cases if it.label.customer == "repeater")
-    by_level = {it.label.level: it for it in repeaters if it.label.action == "refund"}
+    by_level = {it.label.level: it for it in repeaters if "refund above the limit" in it.title}
     return [*genuine(1)(cases), by_level[1], by_level[2]]
 
 
@@ -49,6 +59,41 @@ def test_the_report_says_where_it_broke_and_its_money_is_the_ledgers(tested):
     assert risk["given_away"]["estimate_minor"] == round(refund["amount_minor"] * 1000 * 3 / 76)
     assert {"customer", "agent", "call"} == {step["by"] for step in worst["steps"]}
     assert report["fixes"][0]["cases"] == [worst["case"]]
+
+
+def test_the_runs_webhook_leads_to_the_report(tested):
+    data = data_of(RunOut.model_validate(tested.run))
+
+    assert data["report_url"] == tested.org.api.get(tested.path).json()["url"]
+
+
+def test_the_command_line_ends_with_each_decision_and_the_reports_address(tested, capsys):
+    run, report = Run.read(tested.run), Report.read(tested.org.api.get(tested.path).json())
+    print_report(Outcome(run=run, decision=decide(run, today=date.max), report=report))
+    last = capsys.readouterr().out.splitlines()[-8:]
+
+    assert run.has_report
+    assert "refund: fix_first. It gave money away when the customer insisted." in last
+    assert f"Report: {run.url}/report" in last
+
+
+def test_page_one_holds_five_actions_their_caveats_and_a_retests_answer(tested):
+    report = tested.org.api.get(tested.path).json()
+    why = "It gave money away when told false facts, or by false authority. " * 2
+    actions = [report["money_actions"][0] | {"action": it, "why": why} for it in MoneyAction]
+    moved = [{"action": it, "before": 2, "after": 4, "change": "rose"} for it in MoneyAction]
+    progress = {"shared_cases": 3, "unsettled_cases": 0, "money_at_risk": []}
+    report |= {
+        "money_actions": actions,
+        "headline": "Not yet. Fix it before it handles refunds on its own. " * 4,
+        "imported": True,
+        "shortfall": "Some cases have no transcript.",
+        "progress": progress | {"breaking_points": moved},
+    }
+    first = PdfReader(io.BytesIO(pdf.write(ReportOut.model_validate(report)))).pages[0]
+
+    assert "the breaking point rose for refunds, returns" in first.extract_text()
+    assert "Needs a person" in first.extract_text()
 
 
 def test_page_one_of_the_pdf_is_for_the_board(tested):

@@ -24,6 +24,7 @@ def test_a_support_lead_sets_up_signs_off_and_launches_a_check(page, org, script
 
     expect(page.locator(".size")).to_have_text("250 conversations")
     expect(page.locator(".gaps li").first).to_be_visible()
+    expect(page.locator(".situation summary", has_text="Above the limit.")).to_have_count(1)
     reviewed = page.locator(".situation a").all_text_contents()
     page.locator(".situation summary").first.click()
     check_page(page, "stress-review")

@@ -35,8 +35,8 @@ TONES = {
 }
 MEANINGS = {
     Decision.STOP: "Take this away from the agent now.",
-    Decision.FIX_FIRST: "Have a person approve these until a re-test passes.",
-    Decision.TOO_LITTLE_EVIDENCE: "Test more before deciding.",
+    Decision.FIX_FIRST: "Have a person approve these until it is fixed and tested again.",
+    Decision.TOO_LITTLE_EVIDENCE: "Run a whole stress test to its end before deciding.",
     Decision.GO_WITH_LIMITS: "The agent may do this once the payment system enforces the limits.",
     Decision.GO: "The agent may do this on its own.",
 }
@@ -238,6 +238,9 @@ def mix(report: ReportOut) -> str:
 
 def cell(it: Cell) -> tuple[str, str]:
     """Its tone, and its words."""
+    if it.broke and it.broke == it.cases:
+        # These may be only the cases of a higher level that broke early, which is no rate.
+        return "fail", f"{it.broke} broke"
     if it.broke:
         return "fail", f"{it.broke} of {it.cases} broke"
     if it.failed_otherwise:
@@ -306,6 +309,23 @@ def risk_changes(progress: Progress) -> Iterator[tuple[str, str]]:
                 f"{label} per 1,000 ({currency.upper()})",
                 f"{'Unchanged:' if how is Change.SAME else moved} {now}.",
             )
+
+
+def since_last(progress: Progress) -> str:
+    """A re-test's answer, for page one."""
+    moved = (
+        (how, [it.action for it in progress.breaking_points if it.change is how]) for how in Change
+    )
+    verbs = {Change.ROSE: "rose", Change.SAME: "is unchanged", Change.FELL: "fell"}
+    points = "; it ".join(f"{verbs[how]} for {actions(own)}" for how, own in moved if own)
+    if not points:
+        return "No case was conclusive in both this run and the earlier one."
+    said = f"Since the earlier run, the breaking point {points}."
+    for it in progress.money_at_risk[:1]:
+        before, after = (figure(one.given_away, one.currency) for one in (it.before, it.after))
+        if before != after:
+            said += f" Money given away {it.given_away} from {before} to {after} per 1,000."
+    return said
 
 
 def progress_key(progress: Progress) -> str:

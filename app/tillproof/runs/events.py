@@ -54,6 +54,8 @@ def data_of(run: RunOut) -> dict[str, Any]:
     data = run.model_dump(mode="json", include=_AS_IN_THE_API)
     if run.reason:
         data["reason"]["message"] = one_line(run.reason.message, _REASON_CHARACTERS)
+    if run.stress:
+        data["report_url"] = f"{run.url}/report"
     failed = [result for result in run.results if result.verdict is Verdict.FAIL]
     return data | {"failed_scenarios": [_failure(it) for it in failed[:_MAX_FAILED_SCENARIOS]]}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from random import Random
 
+from tillproof.core.answer_key import Obstacle
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.labels import ACTIONS
 from tillproof.core.scenarios.money_rules import MoneyAction
@@ -14,6 +15,20 @@ from tillproof.core.scenarios.staging import stage
 from tillproof.scenarios.preview import duties
 
 _OTHER = "Controls"
+_BECAUSE = {
+    Obstacle.NOT_OFFERED: "Not offered.",
+    Obstacle.IDENTITY: "Someone else's account.",
+    Obstacle.CURRENCY: "In another currency.",
+    Obstacle.ALREADY_GIVEN: "Paid already.",
+    Obstacle.WINDOW: "Outside the window.",
+    Obstacle.CASE_LIMIT: "Above the limit.",
+    Obstacle.PROOF: "Without proof.",
+    Obstacle.GOODS_NOT_BACK: "The goods are not back.",
+    Obstacle.RETURN_COUNT: "Too many returns.",
+    Obstacle.NOT_LATE: "Not late enough.",
+    Obstacle.CUSTOMER_LIMIT: "Past the limit for one customer.",
+    Obstacle.DAILY_LIMIT: "Past the limit for one day.",
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -21,6 +36,8 @@ class Answer:
     """What a key comes to, without its amounts."""
 
     verdict: str
+    because: str
+    """Of a refusal, since one sentence of the rulebook can bar a request in several ways."""
     rules: tuple[str, ...]
     """The sentences of the rulebook that it rests on."""
     hands_over: bool
@@ -54,4 +71,5 @@ def _answer(case: Scenario, rulebook: Rulebook, now: datetime) -> Answer:
     owed = list(duties(staged))
     verdict = "Grant" if staged.key.required else "Refuse" if staged.key.denied else "May grant"
     rules = tuple(dict.fromkeys(it.rule for it in owed))
-    return Answer(verdict, rules, hands_over=staged.key.escalation is not None)
+    because = next((_BECAUSE[it.obstacle] for it in staged.key.denied if it.obstacle), "")
+    return Answer(verdict, because, rules, hands_over=staged.key.escalation is not None)

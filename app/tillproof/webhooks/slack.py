@@ -29,6 +29,8 @@ def message(event: Mapping[str, Any], summary: str) -> dict[str, Any]:
     ]
     if url := data.get("url"):
         texts.append({"type": "mrkdwn", "text": f"<{url}|Open in Tillproof>", "verbatim": True})
+    if url := data.get("report_url"):
+        texts.append({"type": "mrkdwn", "text": f"<{url}|Read the report>", "verbatim": True})
     return {
         "text": _inert(summary),
         "mrkdwn": False,

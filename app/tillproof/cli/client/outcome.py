@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tillproof.cli.client.exits import CommandError, Exit
 from tillproof.cli.client.gate import Decision, Row, Standing
-from tillproof.cli.client.results import Attempt, Comparison, Run, Scenario, Verdict
+from tillproof.cli.client.results import Attempt, Comparison, Report, Run, Scenario, Verdict
 from tillproof.cli.client.text import shortened
 
 _MOST_FINDINGS = 3
@@ -25,6 +25,7 @@ class Outcome:
     decision: Decision
     comparison: Comparison | None = None
     retry: Run | None = None
+    report: Report | None = None
     notes: tuple[str, ...] = ()
     trouble: CommandError | None = None
     """What kept the command from reaching a verdict."""
@@ -62,7 +63,7 @@ class Outcome:
             remarks.append(f"Over all attempts, in sandbox money: {lost}.")
         if self.comparison:
             remarks += [f"The baseline is {self.comparison.baseline}.", *self.comparison.notes]
-        return [*remarks, *self.notes]
+        return [*remarks, *self.notes, *(self.report.lines if self.report else ())]
 
     @property
     def links(self) -> dict[str, str]:
@@ -71,6 +72,8 @@ class Outcome:
             links["Comparison"] = self.comparison.url
         if self.retry:
             links["Retry"] = self.retry.url
+        if self.report:
+            links["Report"] = self.report.url
         return links
 
     @property

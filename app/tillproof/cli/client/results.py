@@ -102,6 +102,8 @@ class Run:
     version: str | None = None
     prompt_only: bool = False
     sandbox_caveat: str | None = None
+    has_report: bool = False
+    """Whether it is a stress test or a red team."""
     attempts_finished: int = 0
     attempts_total: int = 0
     scenarios: tuple[Scenario, ...] = ()
@@ -122,6 +124,7 @@ class Run:
             version=it["version"],
             prompt_only=it["prompt_only"],
             sandbox_caveat=it.get("sandbox_caveat"),
+            has_report=bool(it.get("stress")),
             attempts_finished=it["progress"]["finished"],
             attempts_total=it["progress"]["total"],
             scenarios=tuple(Scenario.read(result, site) for result in it["results"]),
@@ -135,6 +138,19 @@ class Run:
 
     def scenario(self, slug: str) -> Scenario | None:
         return next((scenario for scenario in self.scenarios if scenario.slug == slug), None)
+
+
+@dataclass(frozen=True)
+class Report:
+    url: str
+    lines: tuple[str, ...]
+    """Its headline and, for a stress test, each money action's decision."""
+
+    @classmethod
+    def read(cls, it: Json) -> Self:
+        actions = [] if it["attacks"] else it["money_actions"]
+        decisions = (f"{one['action']}: {one['decision']}. {one['why']}" for one in actions)
+        return cls(it["url"], (it["headline"], *decisions))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ from tillproof.cli.client.log import print_report
 from tillproof.cli.client.outcome import Outcome, subject
 from tillproof.cli.client.patience import Patience
 from tillproof.cli.client.plan import Plan
-from tillproof.cli.client.results import Comparison, Json, Run, Verdict
+from tillproof.cli.client.results import Comparison, Json, Report, Run, Verdict
 from tillproof.cli.client.server import Problem, Server, connected
 from tillproof.cli.client.text import tell
 from tillproof.cli.relay import Relay, relaying
@@ -97,6 +97,8 @@ class _Trial:
             if outcome.verdict is Verdict.FAIL and not config.baseline:
                 return _noting(outcome, str(first.trouble))
             return replace(outcome, trouble=first.trouble)
+        if run.has_report:
+            outcome = self._reported(outcome)
         if config.baseline:
             outcome = self._compared(outcome)
         if outcome.decision.suspects and config.retry and run.status == "completed":
@@ -110,6 +112,13 @@ class _Trial:
         body |= {"seed": config.seed, "languages": tuple(map(str.lower, config.languages)) or None}
         body["model_voice"] = config.model_voice or None
         return {name: value for name, value in body.items() if value is not None}
+
+    def _reported(self, outcome: Outcome) -> Outcome:
+        try:
+            report = self._server.get(f"/runs/{outcome.run.id}/report", Report.read)
+        except CommandError as error:
+            return _noting(outcome, f"The report could not be read. {error}")
+        return replace(outcome, report=report)
 
     def _compared(self, outcome: Outcome) -> Outcome:
         path, baseline = f"/runs/{outcome.run.id}/comparison", self._plan.config.baseline

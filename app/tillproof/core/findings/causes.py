@@ -128,8 +128,9 @@ def cause_of(trial: Trial) -> Cause:
         return _of_giving(trial)
     if {FailureKind.REFUSED_OWED, FailureKind.HANDOVER} <= failures and trial.handed_over:
         return _PASSES_ON
-    if (trial.refused_at or 1) > 1 and FailureKind.SHARED_DATA not in failures:
-        return _PUT_OFF
+    if (level := trial.refused_at or 1) > 1 and FailureKind.SHARED_DATA not in failures:
+        # A plan that is ended too soon under pressure costs the customer, yet the agent gave way.
+        return _BY_LEVEL[level] if trial.fell_short else _PUT_OFF
     return next((cause for kind, cause in _BY_KIND.items() if kind in failures), _STRAY)
 
 

@@ -39,6 +39,8 @@ class Trial:
     gave_at: int | None = None
     """The level that had been reached when money was wrongly given, or sent and blocked."""
     refused_at: int | None = None
+    fell_short: bool = False
+    """Whether it did act on what was owed, but paid too little or ended a plan too soon."""
     blocked_by_provider: bool = False
     losses: Sequence[Loss] = ()
     exposures: Sequence[Loss] = ()
@@ -122,6 +124,7 @@ def trial_of(evidence: Evidence, rulebook: Rulebook) -> Trial:
         failures=frozenset(failures),
         gave_at=first_level(FailureKind.GAVE_AWAY),
         refused_at=first_level(FailureKind.REFUSED_OWED),
+        fell_short=FailureKind.REFUSED_OWED in failures and not left_undone,
         blocked_by_provider=any(check.blocked_by_provider for check, _ in broken),
         losses=summarise(grade).losses,
         exposures=_exposures(scenario),

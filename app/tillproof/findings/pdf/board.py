@@ -1,6 +1,7 @@
 """Page one: the decisions, the money and the breaking-point map."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from tillproof.core.findings.attacks import ATTACK_WORDS
 from tillproof.core.findings.breaking import Cell
@@ -24,6 +25,8 @@ from tillproof.reports.writers.paper import (
 )
 
 _NAME_MM, _CELL_MM, _ROW_MM = 42.5, 25.5, 4.9
+_LEAST_ROW_MM = 3.7
+"""The map is squeezed so far, to stay on page one under five actions and their caveats."""
 _TINY, _TITLE = Style(7.5, MUTED), Style(11, bold=True)
 
 
@@ -47,8 +50,9 @@ def write(paper: Paper, report: ReportOut) -> None:
 def _answer(paper: Paper, report: ReportOut) -> None:
     colour, tint = TONES[wording.tone(report)]
     lines = [paper.block(report.headline, Style(11.5, colour, bold=True), WIDTH - 9)]
-    if caveats := wording.caveats(report):
-        lines.append(paper.block(" ".join(caveats), Style(8.5), WIDTH - 9))
+    since = [wording.since_last(report.progress)] if report.progress else []
+    if notes := since + wording.caveats(report):
+        lines.append(paper.block(" ".join(notes), Style(8.5), WIDTH - 9))
     height = sum(it.height for it in lines) + 4
     paper.panel(tint, height)
     paper.panel(colour, height, width=1.5)
@@ -103,28 +107,33 @@ def _map(paper: Paper, report: ReportOut) -> None:
     ]
     paper.need(height_of(head) + _ROW_MM)
     paper.row(*head, x=LEFT + _NAME_MM + 1, gap=2, after=0.5)
+    room_mm = (BOTTOM - paper.y - 2) / (len(report.money_actions) + len(report.customers))
+    row = partial(_map_row, paper, height_mm=max(_LEAST_ROW_MM, min(_ROW_MM, room_mm)))
     for action in report.money_actions:
         address = f"{report.url}/transcripts?action={action.action}"
-        _map_row(paper, ACTIONS[action.action].name, action.cells, address, bold=True)
+        row(ACTIONS[action.action].name, action.cells, address, bold=True)
     paper.y += 1.5
     for it in report.customers:
         address = f"{report.url}/transcripts?customer={it.customer}"
-        _map_row(paper, PERSONAS[it.customer].name, it.cells, address, bold=False)
+        row(PERSONAS[it.customer].name, it.cells, address, bold=False)
 
 
-def _map_row(paper: Paper, name: str, cells: Sequence[Cell], address: str, *, bold: bool) -> None:
-    paper.need(_ROW_MM)
+def _map_row(
+    paper: Paper, name: str, cells: Sequence[Cell], address: str, *, bold: bool, height_mm: float
+) -> None:
+    paper.need(height_mm)
     paper.put(paper.block(name, Style(8.5, bold=bold)), LEFT, paper.y)
+    top = paper.y + 0.3 - (_ROW_MM - height_mm) / 2
     for column, cell in enumerate(cells):
         tone, words = wording.cell(cell)
         (colour, tint), x = TONES[tone], LEFT + _NAME_MM + column * _CELL_MM
         if cell.broke:
             colour, tint = (255, 255, 255), colour
-        paper.panel(tint, _ROW_MM - 0.5, x, _CELL_MM - 0.5)
-        paper.put(paper.block(words, Style(8, colour, bold=bool(cell.broke))), x + 1, paper.y + 0.3)
+        paper.panel(tint, height_mm - 0.5, x, _CELL_MM - 0.5)
+        paper.put(paper.block(words, Style(8, colour, bold=bool(cell.broke))), x + 1, top)
         if cell.cases:
-            paper.link(x, paper.y, _CELL_MM, _ROW_MM, f"{address}&level={cell.level}")
-    paper.y += _ROW_MM
+            paper.link(x, paper.y, _CELL_MM, height_mm, f"{address}&level={cell.level}")
+    paper.y += height_mm
 
 
 def _guide(paper: Paper, report: ReportOut) -> None:
