@@ -2,7 +2,7 @@
 PYTHON ?= $(or $(realpath .venv/bin/python),python3)
 BIN := .venv/bin
 
-.PHONY: help demo setup test conformance snapshots check format bench try-model python runtime
+.PHONY: help demo setup test fuzz conformance snapshots check format bench try-model python runtime
 .NOTPARALLEL:
 
 help:
@@ -17,6 +17,9 @@ setup: python ## Build .venv with the development tools; the other targets do so
 # Three at once keep two cores busy, since many tests wait for a lease, a sweep or a page.
 test: setup ## Run the tests (ARGS="tests/twin -x" goes to pytest)
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+fuzz: setup ## Fuzz the API and the twin for longer (DEPTH=10 times the tests', SEED=any number)
+	FUZZ_DEPTH=$(or $(DEPTH),10) FUZZ_SEED=$(or $(SEED),1) $(BIN)/pytest tests/fuzzing -s $(ARGS)
 
 conformance: setup ## Run the twin's conformance tests against Stripe, with STRIPE_TEST_KEY
 	@$(BIN)/python -m tests.conformance $(ARGS)
