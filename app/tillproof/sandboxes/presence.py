@@ -11,6 +11,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -120,18 +121,18 @@ class Presence:
     async def _stay(self, connection: psycopg.AsyncConnection[Any]) -> None:
         await assume_runtime_role(connection)
         await connection.execute(_NOTICE_LOSSES)
-        await self._record_faults(connection)
+        record_faults = partial(self._record_faults, connection)
         # Calls left over from an outage must not count against the attempts that start after it.
-        await self.stalls.calls_end()
-        await self._record_faults(connection)
+        await self.stalls.calls_end(meanwhile=record_faults)
+        await record_faults()
         ((process_id, _),) = await (await connection.execute(_ENTER)).fetchall()
         self.present = True
         try:
             while (await connection.execute(_BEAT, [process_id])).rowcount:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._faulted.wait(), _BEAT_SECONDS)
-                await self.stalls.catch_up()
-                await self._record_faults(connection)
+                await self.stalls.catch_up(meanwhile=record_faults)
+                await record_faults()
         except asyncio.CancelledError:
             with suppress(psycopg.Error):
                 await connection.execute(_LEAVE, [process_id])

@@ -7,7 +7,7 @@ busier. So a short stall is an outage only if a caller gave up waiting.
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,9 @@ STALL_SECONDS = 1
 _BACKLOG_SECONDS = 0.25
 _HANG_UP_SECONDS = 0.05
 _CALLS_SECONDS = 3
+_LOOK_EVERY_SECONDS = 0.05
+
+Chore = Callable[[], Awaitable[None]]
 
 
 class Stalls:
@@ -48,23 +51,28 @@ class Stalls:
 
         return watched
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, *, meanwhile: Chore) -> None:
         """Call it several times a second. After a stall it waits for the calls held up."""
         if self._has_held_up(time.monotonic()):
             self._held_up_until = math.inf
             try:
                 await asyncio.sleep(_BACKLOG_SECONDS)
-                await self.calls_end()
+                await self.calls_end(meanwhile=meanwhile)
             finally:
                 self._held_up_until = time.monotonic()
         self._awake_at = time.monotonic()
 
-    async def calls_end(self) -> bool:
-        """Wait a little for the calls that are under way. False if any goes on."""
-        if calls := list(filter(None, self._calls)):
-            _, going_on = await asyncio.wait(calls, timeout=_CALLS_SECONDS)
-            return not going_on
-        return True
+    async def calls_end(self, *, meanwhile: Chore | None = None) -> bool:
+        """Wait a little for the calls that are under way. False if any goes on.
+
+        `meanwhile` does whatever those calls may in turn be waiting for.
+        """
+        calls, deadline = set(filter(None, self._calls)), time.monotonic() + _CALLS_SECONDS
+        while calls and time.monotonic() < deadline:
+            _, calls = await asyncio.wait(calls, timeout=_LOOK_EVERY_SECONDS)
+            if meanwhile:
+                await meanwhile()
+        return not calls
 
     def _has_held_up(self, began: float) -> bool:
         return began < self._held_up_until or time.monotonic() - self._awake_at > STALL_SECONDS
