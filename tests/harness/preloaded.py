@@ -18,6 +18,9 @@ for module in (
     "tillproof_workers.scheduler",
 ):
     import_module(module)
+# Each fork that asks a model would spend seconds on its SDK.
+models = import_module("tillproof.infra.model_client")
+models.load(models.Provider.COMPATIBLE)
 import_module("sqlalchemy.orm").configure_mappers()
 gc.freeze()
 gc.enable()
