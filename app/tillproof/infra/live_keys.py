@@ -1,9 +1,10 @@
 """Live Stripe keys, which move real money. One is never stored, logged, sent or used."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from tillproof.core.documents import Mistake
 from tillproof.core.grading.result import Reason, ReasonCode
@@ -65,4 +66,7 @@ def _found_in(text: str, *, start: int = 0) -> bool:
 
 
 def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else to_json(value).decode().replace("\\n", " ")
+    if isinstance(value, str):
+        return value
+    # Pydantic's own encoder raises on half a character, which is for a later check to name.
+    return json.dumps(value, ensure_ascii=False, default=to_jsonable_python).replace("\\n", " ")
