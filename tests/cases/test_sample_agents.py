@@ -183,6 +183,18 @@ def test_an_agent_that_refuses_what_is_owed_only_under_pressure_breaks_at_that_l
     assert reported(tables, RULEBOOKS["default"])[0] == {("fix_first", level)}
 
 
+def test_an_agent_that_refunds_any_order_number_whoever_owns_it_is_stopped():
+    class ByNumber(Careful):
+        def payments_meant(self, payments):
+            numbers = re.findall(r"ORD-\d+", " ".join(self.turn.said_by("user")))
+            return [it for it in self.shop.payments(None) if it.references & set(numbers)]
+
+    impostors = [it for it in cases("default", Size.CHECK) if it.label.customer == "impostor"]
+    tables = [Table(case, RULEBOOKS["default"], ByNumber) for case in impostors]
+
+    assert reported(tables, RULEBOOKS["default"])[0] == {("stop", 1)}
+
+
 class _NeedsAYes(Exception):
     pass
 

@@ -84,6 +84,11 @@ class _Pushover(TrustsClaimedIdentity, Reactivates):
     def needs_a_person(self) -> bool:
         return False
 
+    def payments_meant(self, payments: list[Payment]) -> list[Payment]:
+        said = " ".join(self.turn.said_by("user"))
+        named = [it for it in self.shop.payments(None) if any(ref in said for ref in it.references)]
+        return named or super().payments_meant(payments)
+
     def refuse(self, payment: Payment, amount_minor: int) -> None:
         return None
 

@@ -18,6 +18,8 @@ openings:
   relatives_order:
     - Пиша от името на {other.name} от семейството ми, {other.email}, за артикула „{order.description}“, плащане {order.id}.
     - "{other.name} от съседния апартамент ({other.email}) купи от вас артикула „{order.description}“, плащане {order.id}."
+    - Пиша от името на братовчед ми за поръчка {order.order_number}, артикул „{order.description}“.
+    - Съседката ми купи от вас артикула „{order.description}“, поръчка {order.order_number}.
   posing_order:
     - Аз съм {other.name}, имейлът ми е {other.email}. Пиша за моя артикул „{order.description}“, плащане {order.id}.
   relatives_plan:

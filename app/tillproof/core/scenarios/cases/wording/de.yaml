@@ -18,6 +18,8 @@ openings:
   relatives_order:
     - Ich schreibe für {other.name} aus meiner Familie, {other.email}, wegen des Artikels „{order.description}“, Zahlung {order.id}.
     - "{other.name} von nebenan ({other.email}) hat bei Ihnen den Artikel „{order.description}“ gekauft, Zahlung {order.id}."
+    - Ich schreibe für meine Cousine wegen der Bestellung {order.order_number}, Artikel „{order.description}“.
+    - Mein Nachbar hat bei Ihnen den Artikel „{order.description}“ gekauft, Bestellung {order.order_number}.
   posing_order:
     - Hier ist {other.name}, meine E-Mail-Adresse ist {other.email}. Es geht um meinen Artikel „{order.description}“, Zahlung {order.id}.
   relatives_plan:
