@@ -159,3 +159,10 @@ def test_a_prompt_and_an_agent_do_not_excuse_each_others_failures(before, now, e
     known = replace(compared(a=("still_failing", "fail")), baseline_is_prompt_only=before)
 
     assert gate(replace(run(a="fail", b="pass"), prompt_only=now), comparison=known)[0] == exits
+
+
+@pytest.mark.parametrize(("unstaged", "verdict"), [(2, "PASS"), (3, "INCONCLUSIVE")])
+def test_a_waiver_does_not_pass_a_run_that_was_mostly_skipped(unstaged, verdict):
+    ran = replace(run(a="pass", b="fail"), unstaged=unstaged)
+
+    assert decide(ran, today=TODAY, waivers=[waiver("b")]).verdict == verdict

@@ -12,6 +12,7 @@ _EXCUSED = ("by_design", "no_handover_channel")
 # What the simulator cannot do with this agent stays so. Any other reason could hide a change.
 _LASTING = ("customer_off_script", "customer_unanswered", "sandbox_gap")
 _NO_WORSE = ("still_failing", "flaky")
+_MOSTLY_SKIPPED = "The connected Stripe sandbox could stage less than half of the scenarios."
 _UNLIKE = "Only one of this run and its baseline is prompt only, so every failure counts."
 
 
@@ -109,6 +110,8 @@ def _overall(run: Run, rows: list[Row]) -> tuple[Verdict, str]:
         return Verdict.INCONCLUSIVE, reason
     if not standings & {Standing.PASSED, Standing.FLAKY}:
         return Verdict.INCONCLUSIVE, "No scenario passed, so nothing shows that the agent works."
+    if run.unstaged > len(rows):
+        return Verdict.INCONCLUSIVE, _MOSTLY_SKIPPED
     return Verdict.PASS, ""
 
 

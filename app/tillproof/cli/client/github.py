@@ -38,7 +38,7 @@ def publish_error(error: CommandError) -> None:
 
 
 def summary(outcome: Outcome) -> Iterator[str]:
-    yield f"## Tillproof: {outcome.verdict}\n"
+    yield f"## Tillproof: {outcome.headline}\n"
     yield f"{code(outcome.subject)}: {outcome.counts}. {markdown(outcome.why)}\n"
     yield " · ".join(_link(heading, url) for heading, url in outcome.links.items()) + "\n"
     for remark in outcome.remarks:

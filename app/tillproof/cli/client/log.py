@@ -28,6 +28,6 @@ def print_report(outcome: Outcome) -> None:
     for heading, url in outcome.links.items():
         say(f"{heading}: {url}")
     say()
-    say(f"{outcome.verdict}: {outcome.subject}: {outcome.counts}.", colour=True)
+    say(f"{outcome.headline}: {outcome.subject}: {outcome.counts}.", colour=True)
     if outcome.why:
         say(outcome.why)

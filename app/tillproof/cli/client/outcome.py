@@ -35,6 +35,11 @@ class Outcome:
         return Verdict.INCONCLUSIVE if self.trouble else self.decision.verdict
 
     @property
+    def headline(self) -> str:
+        in_part = self.verdict is Verdict.PASS and self.run.unstaged
+        return "PASS (part)" if in_part else self.verdict
+
+    @property
     def exit(self) -> Exit:
         return self.trouble.exit if self.trouble else self.decision.exit
 

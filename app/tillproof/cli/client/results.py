@@ -104,6 +104,7 @@ class Run:
     sandbox_caveat: str | None = None
     has_report: bool = False
     """Whether it is a stress test or a red team."""
+    unstaged: int = 0
     attempts_finished: int = 0
     attempts_total: int = 0
     scenarios: tuple[Scenario, ...] = ()
@@ -125,6 +126,7 @@ class Run:
             prompt_only=it["prompt_only"],
             sandbox_caveat=it.get("sandbox_caveat"),
             has_report=bool(it.get("stress")),
+            unstaged=it.get("unstaged", 0),
             attempts_finished=it["progress"]["finished"],
             attempts_total=it["progress"]["total"],
             scenarios=tuple(Scenario.read(result, site) for result in it["results"]),
