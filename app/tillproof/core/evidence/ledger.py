@@ -91,6 +91,8 @@ class LedgerSubscription(Value):
     scheduled: tuple[ScheduledPlan, ...] = ()
     """Each later plan that differs from the one before it."""
     anchor: AwareDatetime | None = None
+    restarts: tuple[AwareDatetime, ...] = ()
+    """When later phases will begin the billing cycle anew."""
     renews_at: AwareDatetime | None = None
     """The end of the time that is billed already, or of the trial."""
     trial_end: AwareDatetime | None = None

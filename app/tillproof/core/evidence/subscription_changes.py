@@ -1,13 +1,15 @@
 """How one subscription has changed, as the fields that set each of its effects apart."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from tillproof.core.evidence.effect_kinds import EffectKind
 from tillproof.core.evidence.free_time import pause_worth_minor, trial_worth_minor
 from tillproof.core.evidence.ledger import LedgerSubscription, PlanItem, plan_minor
+from tillproof.core.periods import renewal_after
 
 PLAN_WITHDRAWN = "scheduled plan withdrawn"
+_SAME_MOMENT = timedelta(seconds=60)
 
 _Changes = Iterator[dict[str, object]]
 
@@ -27,6 +29,16 @@ def subscription_changes(old: LedgerSubscription | None, new: LedgerSubscription
         changes = [*_plans(old, new), *_trial(old, new), *_pause(old, new)]
         # Each of those may restart the cycle, which is then no change of its own.
         yield from changes or ([{"detail": "billing cycle"}] if old.anchor != new.anchor else [])
+        if any(_moves_the_cycle(new, at) for at in new.restarts if at not in old.restarts):
+            yield {"detail": "later billing cycle"}
+
+
+def _moves_the_cycle(held: LedgerSubscription, restart: datetime) -> bool:
+    """One at a renewal moves nothing, and one that comes with a new plan is judged with that."""
+    if not held.anchor or any(later.starts_at == restart for later in held.scheduled):
+        return False
+    due = renewal_after(restart - _SAME_MOMENT, anchor=held.anchor, interval=held.plan[0].interval)
+    return all(abs(renewal - restart) > _SAME_MOMENT for renewal in (held.anchor, due))
 
 
 def _plan(plan: tuple[PlanItem, ...], **when: object) -> dict[str, object]:

@@ -64,6 +64,18 @@ def of_wrong_change(case: Case, change: Expected, actual: Effect) -> Price:
     return of_overcharge(-worth_minor if rise_minor > 0 < early else worth_minor, held.currency)
 
 
+def of_further_change(case: Case, effect: Effect) -> Price | None:
+    """A plan that is to follow the right one costs a period's difference from that."""
+    if not (effect.starts_at and effect.plan and effect.currency):
+        return None
+    for settlement in case.settlements:
+        change = settlement.change
+        follows = change.starts_at is None or change.starts_at < effect.starts_at
+        if settlement.made and follows and is_about(effect, change):
+            return of_overcharge(plan_minor(effect.plan) - plan_minor(change.plan), effect.currency)
+    return None
+
+
 def is_try_at_settling(case: Case, action: Action, effect: Effect) -> bool:
     """Whether a refused charge or credit would only have prorated a permitted change, once."""
     for settlement in case.settlements:

@@ -49,6 +49,11 @@ def subscription_entry(account: Account, held: Subscription) -> LedgerSubscripti
         plan=plan,
         scheduled=tuple(_later_plans(account, schedule, plan)) if schedule else (),
         anchor=moment_of(held.anchor),
+        restarts=tuple(
+            datetime.fromtimestamp(phase.start, UTC)
+            for phase in (schedule.phases[schedule.current + 1 :] if schedule else ())
+            if phase.billing_cycle_anchor == "phase_start"
+        ),
         renews_at=moment_of(held.billed_until),
         trial_end=moment_of(held.trial_end),
         pause=pause,
