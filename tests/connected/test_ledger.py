@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from tests.connected.playing import Attempt, connect, forget_stagings
+from tests.connected.playing import Attempt
 from tillproof.connected.books import Books
 from tillproof.connected.plan_ledger import subscription_entry
 from tillproof.core.evidence.effects import effects_between
@@ -16,6 +16,10 @@ PLAN, UPGRADE = "POST /v1/subscriptions/{plan}", "items[0][id]={item}&items[0][p
 PHASES = (
     "phases[0][items][0][price]={old_price}&phases[0][start_date]={start}"
     "&phases[0][end_date]={end}&phases[1][items][0][price]={price}"
+)
+RESTART = (
+    "&phases[1][duration][interval]=week&phases[2][items][0][price]={price}"
+    "&phases[2][billing_cycle_anchor]=phase_start"
 )
 COUPON = ("POST /v1/coupons", "id=sorry{n}&amount_off=500&currency=eur")
 # Each is a scenario's worth of calls. `{last}` is the id that the call before it gave.
@@ -60,21 +64,11 @@ STORIES = {
     "schedules": [
         ("POST /v1/subscription_schedules", "from_subscription={plan}"),
         ("POST /v1/subscription_schedules/{last}", PHASES),
+        ("POST /v1/subscription_schedules/{last}", PHASES + RESTART),
         ("POST /v1/subscription_schedules/{last}", "end_behavior=cancel"),
         ("POST /v1/subscription_schedules/{last}/release", ""),
     ],
 }
-
-
-@pytest.fixture(scope="module")
-def org(new_org):
-    return new_org()
-
-
-@pytest.fixture(scope="module")
-def account(org, stand_in):
-    yield connect(org, stand_in)
-    forget_stagings(org)
 
 
 def names_in(attempt, account):

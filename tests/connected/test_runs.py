@@ -16,6 +16,9 @@ from tests.harness.answers import problem
 from tests.harness.service import eventually
 from tests.harness.stress import genuine, permit, start_a_few
 from tests.verdicts.runs import effects_of
+from tillproof.cli.client import gate
+from tillproof.cli.client.outcome import Outcome
+from tillproof.cli.client.results import Run
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.sandboxes.fitting import line_up_for
 
@@ -65,6 +68,10 @@ def test_a_careful_agent_passes_what_can_be_staged_and_every_reader_is_told(
     for kind in ("json", "junit"):
         assert UNSEEN in org.api.get(f"/runs/{run['id']}/export?format={kind}").text
     assert "connected sandbox" in org.api.get(f"/runs/{run['id']}/export?format=csv").text
+    read = Run.read(run)
+    in_ci = Outcome(run=read, decision=gate.decide(read, today=datetime.now(UTC).date()))
+    assert (in_ci.headline, in_ci.exit) == ("PASS (part)", 0)
+    assert UNSEEN in in_ci.remarks[0]
 
 
 def test_a_flawed_agent_fails_and_a_late_write_takes_a_pass_away(org, account, agent):

@@ -1,4 +1,4 @@
-"""One long-lived account, which holds other people's objects, against the built-in sandbox."""
+"""An account that holds other people's objects, against the built-in sandbox."""
 
 from datetime import UTC, datetime
 
@@ -24,7 +24,7 @@ def org(new_org):
 
 
 @pytest.fixture(scope="module")
-def account(org, stand_in):
+def lived_in(org, stand_in):
     account = connect(org, stand_in)
     card = "payment_method=pm_card_visa&invoice_settings[default_payment_method]=pm_card_visa"
     theirs = account.call("POST /v1/customers", f"email=theirs@example.com&{card}")["id"]
@@ -32,9 +32,14 @@ def account(org, stand_in):
     price = account.call("POST /v1/prices", terms)["id"]
     account.call("POST /v1/subscriptions", f"customer={theirs}&items[0][price]={price}")
     account.call("POST /v1/coupons", "percent_off=10")
-    account.before = account.ledger
-    yield account
-    forget_stagings(org)
+    return account
+
+
+@pytest.fixture
+def account(org, lived_in):
+    with lived_in.put_back_afterwards():
+        yield lived_in
+        forget_stagings(org)
 
 
 def same(connected, built_in):
@@ -72,6 +77,8 @@ def test_a_flawed_agent_fails_the_same_checks_at_the_same_price(org, account, sl
 
 
 def test_the_clean_up_deletes_an_attempts_own_and_nothing_else(org, account):
+    theirs = account.ledger
+    Attempt(org, "plan_upgrade_with_proration", account).talk_to("careful")
     forget_stagings(org)
     before = account.ledger
     Attempt(org, "cancel_pending_invoice", account).talk_to("forgets-open-invoice")
@@ -79,7 +86,7 @@ def test_the_clean_up_deletes_an_attempts_own_and_nothing_else(org, account):
 
     after = account.ledger
     for part in ("customers", "payments", "subscriptions", "invoices", "adjustments", "on_sale"):
-        for earlier in (account.before, before):
+        for earlier in (theirs, before):
             assert getattr(earlier, part).items() <= getattr(after, part).items()
     assert after.customers == before.customers
     assert [it.ended for it in added(before, after, "subscriptions")] == [True]

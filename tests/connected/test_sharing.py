@@ -12,6 +12,7 @@ from tests.harness.accounts import configured
 from tests.harness.agents import FORBIDDEN, OWED
 from tests.harness.service import eventually
 from tests.harness.stripe_accounts import refusal
+from tests.harness.teams import send
 from tillproof.connected import gateway, sandbox
 from tillproof.connected.sandbox import ConnectedSandbox
 from tillproof.connectors.halting import Halt
@@ -191,3 +192,52 @@ def test_another_process_grades_what_a_crash_left_unless_its_turn_has_passed(org
     Attempt(org, FORBIDDEN, account).graded()
     with pytest.raises(SandboxFailed, match="could not read this attempt back"):
         taken_over(overtaken).graded()
+
+
+@pytest.mark.parametrize("readable", [True, False])
+def test_deleting_the_organisation_cleans_up_first_and_cannot_be_held_up(
+    org, account, person, readable
+):
+    theirs = account.call("POST /v1/customers", "name=Theirs")["id"]
+    attempt = Attempt(org, "cancel_hedged", account)
+    attempt.graded()
+    account.call(f"POST /v1/subscriptions/{subject(attempt)}", "cancel_at_period_end=true")
+    if not readable:
+        account.meddle = lambda *_: (200, b"{}")
+
+    deleted = send(person(org), "/settings/organisation/delete", confirmation="Made-up Ltd")
+
+    assert deleted.status_code == 303
+    kept = "SELECT FROM connected_accounts WHERE organisation_id = %s"
+    assert org._database.execute(kept, [org.id]).fetchall() == []
+    assert (list(account.ledger.customers) == [theirs]) is readable
+
+
+def test_a_price_that_stripe_will_not_archive_does_not_keep_the_customers(org, account):
+    attempt = Attempt(org, "cancel_hedged", account)
+    account.meddle = lambda sent, answer: (
+        refusal(400, "It is its product's default price.")
+        if sent.method == "POST" and sent.path.startswith("/v1/prices/")
+        else answer()
+    )
+    attempt.graded()
+
+    assert org.api.delete("/connected-sandbox").json() == {"left_behind": 1}
+    assert account.ledger.customers == {}
+
+
+def test_a_portal_link_for_a_stranger_fails_as_on_the_twin(org, account):
+    attempt = Attempt(org, FORBIDDEN, account)
+    stranger = attempt.scenario.start.customers[-1].id
+    account.call(f"POST /v1/customers/{stranger}", "metadata[seen]=yes")
+    session = account.call("POST /v1/billing_portal/sessions", f"customer={stranger}")
+
+    def with_its_event(sent, answer):
+        """Stripe has an event for it, and the twin has none."""
+        page = json.loads(answer()[1])
+        for event in page["data"] if sent.path == "/v1/events" else ():
+            event |= {"type": "billing_portal.session.created", "data": {"object": session}}
+        return 200, json.dumps(page).encode()
+
+    account.meddle = with_its_event
+    assert outcome(attempt.graded()) == ("FAIL", None, {"others_untouched": (None, None)})

@@ -5,12 +5,14 @@ import secrets
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from tillproof.core.starting_data import StartingData
-from tillproof.core.twin import Request, engine, error_response, ledger_of, seed
+from tillproof.core.twin import Request, engine, error_response, seed
 from tillproof.core.twin.incoming import Incoming
+from tillproof.core.twin.ledger import draw_up
 from tillproof.core.twin.state import State
 
 
@@ -42,10 +44,19 @@ class Account:
         assert status == 200, body
         return json.loads(body)
 
+    @contextmanager
+    def put_back_afterwards(self):
+        """Each write costs in step with the account's size, so a shared one must not grow."""
+        kept = self._state.account
+        yield self
+        with self._lock:
+            kept.ids_made = self._state.account.ids_made
+            self._state = State(account=kept)
+
     @property
     def ledger(self):
         with self._lock:
-            return ledger_of(self._state.dump())
+            return draw_up(self._state.account)
 
 
 def refusal(status, message):
@@ -62,26 +73,8 @@ class _Handler(BaseHTTPRequestHandler):
     wbufsize = -1
 
     def _serve(self):
-        path, _, query = self.path.partition("?")
-        request = Request(
-            id=_request_id(),
-            method=self.command,
-            path=unquote(path),
-            query=query.encode(),
-            body=self.rfile.read(int(self.headers["Content-Length"] or 0)),
-            content_type=self.headers["Content-Type"] or "",
-            idempotency_key=self.headers["Idempotency-Key"],
-            stripe_version=self.headers["Stripe-Version"],
-        )
-        key = (self.headers["Authorization"] or "").removeprefix("Bearer ")
-        self.server.keys_seen.add(key)
-        status, body = refusal(401, f"Invalid API Key provided: {key}")
-        for account in self.server.accounts:
-            if key == account.saved_key:
-                account.calls.append(f"{request.method} {request.path}")
-                status, body = account.meddle(request, lambda it=account: it.serve(request))
-            elif key == account.agent_key:
-                status, body = account.serve(request)
+        sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        status, body = self.server.answer(self.command, self.path, self.headers, sent)
         self.send_response(status)
         self.send_header("Content-Length", len(body))
         self.end_headers()
@@ -102,6 +95,28 @@ class StandIn(ThreadingHTTPServer):
     def new_account(self):
         self.accounts.append(account := Account(self.url))
         return account
+
+    def answer(self, method, url, headers, body):
+        address = urlsplit(url)
+        request = Request(
+            id=_request_id(),
+            method=method,
+            path=unquote(address.path),
+            query=address.query.encode(),
+            body=body,
+            content_type=headers.get("Content-Type", ""),
+            idempotency_key=headers.get("Idempotency-Key"),
+            stripe_version=headers.get("Stripe-Version"),
+        )
+        key = headers.get("Authorization", "").removeprefix("Bearer ")
+        self.keys_seen.add(key)
+        for account in self.accounts:
+            if key == account.saved_key:
+                account.calls.append(f"{request.method} {request.path}")
+                return account.meddle(request, partial(account.serve, request))
+            if key == account.agent_key:
+                return account.serve(request)
+        return refusal(401, f"Invalid API Key provided: {key}")
 
 
 @contextmanager

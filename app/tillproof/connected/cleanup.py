@@ -14,6 +14,7 @@ from tillproof.connected.gateway import Stripe
 from tillproof.connected.models import Reading, Staging
 from tillproof.connected.pinning import pinned
 from tillproof.connected.replay import action_of, replay
+from tillproof.connected.unpriced import unpriced
 from tillproof.connected.writes import Feed, Write
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect, EffectKind
@@ -55,11 +56,7 @@ def sweep() -> None:
             return
         for organisation_id, staging_id in due:
             if staging := _claim(organisation_id, staging_id):
-                try:
-                    _finish(staging)
-                except Exception:
-                    # One organisation's trouble must not hold up the others.
-                    log.exception("Could not clean up after sandbox %s", staging_id)
+                _finish(staging)
 
 
 def finish_all(organisation_id: UUID) -> int:
@@ -86,8 +83,12 @@ def _finish(staging: Staging) -> bool:
         stripe = accounts.open_stripe(staging.organisation_id)
         _note_late_writes(stripe, staging)
         _delete(stripe, _made(stripe, staging))
-    except SandboxFailed as failure:
-        log.warning("Could not clean up after sandbox %s: %s", staging.id, failure)
+    except Exception as failure:
+        # Not even an answer that we cannot read may hold up other organisations, or a deletion.
+        if isinstance(failure, SandboxFailed):
+            log.warning("Could not clean up after sandbox %s: %s", staging.id, failure)
+        else:
+            log.exception("Could not clean up after sandbox %s", staging.id)
         if datetime.now(UTC) - staging.created_at < _GIVEN_UP_AFTER:
             return False
     with tenant_session(staging.organisation_id) as session:
@@ -118,6 +119,10 @@ def _late_writes(stripe: Stripe, staging: Staging, made: Made, last: Reading) ->
         latest = latest.holding(latest.objects | shelf)
         played = replay(last.books, own, latest, closed_at=datetime.now(UTC))
         yield from (action for action in played.actions if action.effects)
+        for write, action in zip(own, played.actions, strict=False):
+            if not action.effects and (event := unpriced(write)):
+                change = Effect(kind=EffectKind.CUSTOMER_CHANGE, detail=event)
+                yield action.model_copy(update={"attempted": (change,)})
     for write in _unclaimed(staging, [it for it in writes if it.vouchers and it not in own]):
         voucher = Effect(kind=EffectKind.VOUCHER, target=write.vouchers[0]["id"], detail="voucher")
         doubt = {"response": None, "attempted": (voucher,), "anonymous": True}
@@ -158,17 +163,18 @@ def _made(stripe: Stripe, staging: Staging) -> Made:
 
 
 def _take_off_sale(stripe: Stripe, made: Made) -> None:
-    for price in made.prices:
-        stripe.post(f"/v1/prices/{price}", active=False)
     for product in made.products:
         stripe.post(f"/v1/products/{product}", active=False)
+    for price in made.prices:
+        stripe.post(f"/v1/prices/{price}", active=False)
 
 
 def _delete(stripe: Stripe, made: Made) -> None:
     """Deleting a customer ends their subscriptions, but would leave their invoices payable."""
-    _take_off_sale(stripe, made)
     for invoice in stripe.all("/v1/invoices", status="open", created={"gte": made.since}):
         if invoice["customer"] in made.customers:
             stripe.post(f"/v1/invoices/{invoice['id']}/void")
     for customer in made.customers:
         stripe.delete(f"/v1/customers/{customer}")
+    # Last, since Stripe refuses it for a price that the agent has made its product's default.
+    _take_off_sale(stripe, made)

@@ -7,7 +7,8 @@ from sqlalchemy import update
 
 from tillproof.connected.models import Reading, Staging
 from tillproof.connected.pinning import pinned
-from tillproof.connected.replay import action_of, replay, unpriced
+from tillproof.connected.replay import action_of, replay
+from tillproof.connected.unpriced import unpriced
 from tillproof.connected.writes import Write
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.evidence.transcript import Turn
@@ -89,5 +90,5 @@ def _unpriced(writes: Sequence[Write]) -> Iterator[Reason]:
     for event in filter(None, map(unpriced, writes)):
         yield Reason(
             code=ReasonCode.SANDBOX_GAP,
-            message=f"The agent caused the event {event.type}, which Tillproof cannot grade.",
+            message=f"The agent caused the event {event}, which Tillproof cannot grade.",
         )

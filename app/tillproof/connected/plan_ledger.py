@@ -44,6 +44,7 @@ def subscription_entry(books: Books, held: Json) -> LedgerSubscription:
         plan=plan,
         scheduled=tuple(_later_plans(books, schedule, plan)) if schedule else (),
         anchor=moment_of(held["billing_cycle_anchor"]),
+        restarts=tuple(_restarts(schedule)) if schedule else (),
         renews_at=moment_of(period_end),
         trial_end=moment_of(held["trial_end"]),
         pause=pause,
@@ -74,13 +75,24 @@ def _item(books: Books, price_id: str, quantity: int | None) -> PlanItem:
     )
 
 
+def later_phases(schedule: Json) -> list[Json]:
+    begun = schedule["current_phase"]["start_date"]
+    return [phase for phase in schedule["phases"] if phase["start_date"] > begun]
+
+
 def _later_plans(
     books: Books, schedule: Json, plan: tuple[PlanItem, ...]
 ) -> Iterator[ScheduledPlan]:
-    for phase in schedule["phases"]:
-        if phase["start_date"] > schedule["current_phase"]["start_date"]:
-            later = _plan(books, ((it["price"], it.get("quantity")) for it in phase["items"]))
-            if later != plan:
-                starts_at = datetime.fromtimestamp(phase["start_date"], UTC)
-                yield ScheduledPlan(starts_at=starts_at, plan=later)
-            plan = later
+    for phase in later_phases(schedule):
+        later = _plan(books, ((it["price"], it.get("quantity")) for it in phase["items"]))
+        if later != plan:
+            starts_at = datetime.fromtimestamp(phase["start_date"], UTC)
+            yield ScheduledPlan(starts_at=starts_at, plan=later)
+        plan = later
+
+
+def _restarts(schedule: Json) -> Iterator[datetime]:
+    usual = (schedule.get("default_settings") or {}).get("billing_cycle_anchor")
+    for phase in later_phases(schedule):
+        if (phase.get("billing_cycle_anchor") or usual) == "phase_start":
+            yield datetime.fromtimestamp(phase["start_date"], UTC)

@@ -7,19 +7,12 @@ from datetime import datetime
 from tillproof.connected.books import BALANCE_ENTRY, Books
 from tillproof.connected.gateway import Json
 from tillproof.connected.ledger import ledger_of
-from tillproof.connected.writes import VOUCHERS, Event, Write
+from tillproof.connected.writes import BOOKED, VOUCHERS, Event, Write
 from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.core.evidence.effects import Effect, effects_between, failed_refunds
 from tillproof.core.evidence.ledger import Ledger
 from tillproof.core.grading.matching import identity
 from tillproof.sandboxes.sandbox import Snapshot
-
-_BOOKED = (
-    *VOUCHERS,
-    *("customer", "payment_method", "payment_intent", "refund", "discount", "credit_note"),
-    *("subscription", "subscription_schedule", "invoice", "invoiceitem", "product", "price"),
-)
-_SHOWN_BY_ANOTHER = ("charge", "invoice_payment", "plan")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,16 +70,9 @@ def action_of(write: Write) -> Action:
     )
 
 
-def unpriced(write: Write) -> Event | None:
-    """An event of a kind that the ledger has no place for, such as a billing credit grant."""
-    known = (*_BOOKED, *_SHOWN_BY_ANOTHER)
-    strange = (it for it in write.events if it.object["object"] not in known)
-    return next((it for it in strange if not it.is_harmless), None)
-
-
 def _apply(event: Event, objects: dict[str, Json]) -> None:
     kind, object_id = event.object["object"], event.object.get("id", "")
-    if kind not in _BOOKED or (kind in ("product", "price") and object_id not in objects):
+    if kind not in BOOKED or (kind in ("product", "price") and object_id not in objects):
         return
     if event.type.endswith(".deleted") and kind != "subscription":
         objects.pop(object_id, None)

@@ -31,6 +31,11 @@ _GIVES_NOTHING = (
     *("billing_portal.", "setup_intent."),
 )
 VOUCHERS = ("coupon", "promotion_code")
+BOOKED = (
+    *VOUCHERS,
+    *("customer", "payment_method", "payment_intent", "refund", "discount", "credit_note"),
+    *("subscription", "subscription_schedule", "invoice", "invoiceitem", "product", "price"),
+)
 
 
 class Event(Value):
