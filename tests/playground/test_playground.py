@@ -12,6 +12,7 @@ from tests.harness.people import words
 from tests.harness.service import at_once, eventually, owner_connection
 from tests.harness.teams import make_key, suspend
 from tests.tenancy.furnishing.scenarios import definition
+from tests.twin import node_types
 from tillproof.infra.database import tenant_session
 from tillproof.playground.service import MAX_OPEN
 from tillproof.scenarios import service as scenarios
@@ -224,3 +225,28 @@ def test_the_snippets_run_as_they_are_pasted(org, person, capsys):
     payment = playground.body["staged"]["key"]["required"][0]["target"]
     assert payment in capsys.readouterr().out
     assert payment in by_curl
+    by_node = subprocess.check_output(
+        ["node", "--input-type=module", "--eval", snippet("node")],
+        cwd=node_types.installed().parents[1],
+        text=True,
+    )
+    assert re.search(r"id: 'ch_\w+'", by_node)
+
+
+def test_its_key_opens_the_mcp_server_and_a_tools_write_is_graded(org):
+    playground = opened(org)
+    (owed,) = playground.body["staged"]["key"]["required"]
+    call = {"name": "create_refund", "arguments": {"payment": owed["target"]}}
+    answer = httpx.post(
+        playground.access["mcp_url"],
+        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+        headers={
+            "Authorization": f"Bearer {playground.access['api_key']}",
+            "Accept": "application/json, text/event-stream",
+        },
+        trust_env=False,
+        timeout=30,
+    )
+
+    assert "succeeded" in answer.text
+    assert playground.grade()["verdict"] == "PASS"

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
+from tillproof.core import twin
 from tillproof.core.faults import FaultKind
+from tillproof.core.money import DECIMALS
 from tillproof.core.twin.billing.charging import DECLINED_CARDS, TEST_CARDS
 from tillproof.core.twin.older import CHANGES
 from tillproof.core.twin.router import ROUTES
@@ -51,3 +53,13 @@ def test_the_page_lists_exactly_the_versions_that_are_served_and_their_own_route
 def test_the_page_lists_exactly_the_test_cards_and_the_faults():
     assert sorted(named_under("Test card")) == sorted([*TEST_CARDS, *DECLINED_CARDS])
     assert sorted(named_under("Kind")) == sorted(FaultKind)
+
+
+def test_inferred_behaviour_names_only_what_the_twin_has():
+    said = dict(rows_under("Subject"))
+    source = "".join(it.read_text() for it in Path(twin.__file__).parent.rglob("*.py"))
+    quoted = " ".join(re.findall("`(.+?)`", " ".join(said.values())))
+
+    assert {*re.findall(r"\w+", quoted)} - {*re.findall(r"\w+", source)} == set()
+    three = re.findall("[A-Z]{3}", said["Currencies"].partition("three decimals")[0])
+    assert {it.lower() for it in three} == {it for it, places in DECIMALS.items() if places == 3}
