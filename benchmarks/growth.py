@@ -61,7 +61,7 @@ def measure(service: Service) -> None:
     ):
         browser.get(customer.credentials.login_url, follow_redirects=True).raise_for_status()
         browser.headers["Authorization"] = customer.api.headers["Authorization"]
-        agent = customer.post("/agents", name="Careless", sample="careless", settle_seconds=0)
+        agent = customer.post("/agents/samples", name="careless")
         original = customer.post("/runs", agent_id=agent["id"], attempts=1)["id"]
         customer.wait_until_examined(original)
         times, downloads = [], []
