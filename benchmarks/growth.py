@@ -71,12 +71,7 @@ def measure(service: Service) -> None:
             times.append(
                 {name: _median_ms(browser, it.format(**ids)) for name, it in paths.items()}
             )
-            downloads.append(
-                {
-                    name: _download(service, browser, it.format(**ids))
-                    for name, it in _EXPORTS.items()
-                }
-            )
+            downloads.append(_download_all(customer, ids))
     _print_times(*times)
     _print_downloads(*downloads)
 
@@ -117,10 +112,18 @@ def _median_ms(browser: httpx.Client, path: str) -> float:
     return median(look() for _ in range(_LOOKS))
 
 
-def _download(service: Service, browser: httpx.Client, path: str) -> _Download:
-    with service.watching_memory(["web"]) as peak, browser.stream("GET", path) as response:
-        size = sum(map(len, response.raise_for_status().iter_bytes()))
-    return _Download(size / 1e6, peak.megabytes)
+def _download_all(customer: Customer, ids: dict[str, object]) -> dict[str, _Download]:
+    """From a new web process, since one that has served pages has memory to spare."""
+    downloads = {}
+    with customer.service.another_web("exporter") as url:
+        for name, path in _EXPORTS.items():
+            with (
+                customer.service.watching_memory(["exporter"]) as peak,
+                customer.api.stream("GET", url + path.format(**ids)) as response,
+            ):
+                size = sum(map(len, response.raise_for_status().iter_bytes()))
+            downloads[name] = _Download(size / 1e6, peak.megabytes)
+    return downloads
 
 
 def _print_times(usual: dict[str, float], grown: dict[str, float]) -> None:

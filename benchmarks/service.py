@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 import psycopg
 
-from tillproof.cli.local import DataDir, free_port
+from tillproof.cli.local import DataDir, LaunchError, free_port
 from tillproof.cli.stack import Stack, empty_stack, serving
 from tillproof.infra.settings import PREFIX
 
@@ -33,6 +33,18 @@ class Service:
 
     def agent_url(self, *, turn_seconds: float) -> str:
         return f"http://127.0.0.1:{self.agent_port}/{turn_seconds}"
+
+    @contextmanager
+    def another_web(self, name: str) -> Iterator[str]:
+        """The URL of a web process that has served nothing yet."""
+        port = free_port()
+        web = self.stack.start(name, "web", "--port", str(port))
+        self.stack.wait_for(f"http://127.0.0.1:{port}/healthz", what="another web process")
+        yield f"http://127.0.0.1:{port}"
+        web.ask_to_stop()
+        with suppress(LaunchError):
+            # Raises for the signal that ended it.
+            self.stack.supervisor.finish(web, timeout_seconds=30)
 
     def start(self, module: str, port: int) -> None:
         """One of the benchmarks' own servers."""

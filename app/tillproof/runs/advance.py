@@ -3,7 +3,7 @@
 from collections import defaultdict
 from uuid import UUID
 
-from sqlalchemy import exists, func, insert, select
+from sqlalchemy import exists, func, select, text
 from sqlalchemy.orm import Session
 
 from tillproof.core.grading.grader import amend_for_late_write
@@ -25,6 +25,12 @@ from tillproof.runs.models import (
 from tillproof.sandboxes import service as sandboxes
 
 PROBE_TRIES = 3
+# One statement, since the run stands still meanwhile.
+_ADD_ATTEMPTS = text("""
+    INSERT INTO attempts (organisation_id, id, run_id, position, number)
+    SELECT :organisation_id, gen_random_uuid(), :run_id, *
+    FROM unnest(CAST(:positions AS integer[]), CAST(:numbers AS integer[]))
+""")
 
 
 def advance(session: Session, run_id: UUID) -> None:
@@ -79,9 +85,10 @@ def _after_probe(session: Session, run: Run) -> None:
 
 
 def _add_attempts(session: Session, run: Run, places: list[tuple[int, int]]) -> None:
+    positions, numbers = [place[0] for place in places], [place[1] for place in places]
     shared = {"organisation_id": run.organisation_id, "run_id": run.id}
-    rows = [{**shared, "position": position, "number": number} for position, number in places]
-    session.execute(insert(Attempt), rows)
+    session.flush()
+    session.execute(_ADD_ATTEMPTS, {**shared, "positions": positions, "numbers": numbers})
 
 
 def _summaries(session: Session, run: Run) -> defaultdict[int, list[Summary]]:

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time
+from functools import cache
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, select, true
+from sqlalchemy import ColumnElement, Text, select, true, type_coerce
 from sqlalchemy.orm import Session, undefer
 
 from tillproof.agents.models import Agent
 from tillproof.agents.schemas import Policy
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.transcript import Turn
+from tillproof.core.grading.summary import Summary
 from tillproof.core.grading.tally import Ruling, pass_hat_k
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.settings import settings
@@ -146,11 +148,14 @@ def _attempts_and_kinds(
     session: Session, run_id: UUID, wanted: ColumnElement[bool], limit: int | None = None
 ) -> tuple[defaultdict[int, list[AttemptBrief]], tally.Kinds]:
     """From one query, so that the two agree while the run is under way."""
-    query = select(Attempt.position, Attempt.id, Attempt.number, Attempt.status, Attempt.summary)
+    stored = type_coerce(Attempt.summary, Text)
+    query = select(Attempt.position, Attempt.id, Attempt.number, Attempt.status, stored)
     query = query.filter_by(run_id=run_id).where(wanted).order_by(Attempt.position, Attempt.number)
     attempts: defaultdict[int, list[AttemptBrief]] = defaultdict(list)
     kinds: tally.Kinds = defaultdict(list)
-    for position, attempt_id, number, status, summary in session.execute(query.limit(limit)):
+    read = cache(Summary.model_validate_json)
+    for position, attempt_id, number, status, text in session.execute(query.limit(limit)):
+        summary = read(text) if text else None
         ending = vars(summary) if summary else {}
         attempts[position].append(
             AttemptBrief(id=attempt_id, number=number, status=status, **ending)

@@ -60,7 +60,12 @@ _CLOSE = """
         - extract(epoch FROM clock_timestamp() - greatest(active_at, busy_until))::float
     FROM sandboxes WHERE id = %(id)s AND closed_at IS NULL AND NOT EXISTS (SELECT FROM closed)
 """
-_SNAPSHOT = "SELECT first_ledger, state FROM sandboxes WHERE id = %(id)s AND holds_state"
+_EVIDENCE = """
+    SELECT first_ledger, state, numbers, texts FROM sandboxes, (
+        SELECT array_agg(number ORDER BY number), array_agg(action ORDER BY number)
+        FROM actions WHERE sandbox_id = %(id)s
+    ) AS done (numbers, texts) WHERE id = %(id)s AND holds_state
+"""
 _ACTIONS = "SELECT number, action FROM actions WHERE sandbox_id = %(id)s ORDER BY number"
 
 
@@ -118,29 +123,27 @@ class TwinSandbox:
         still_open = self._run(_CLOSE, quiet_seconds=float(quiet_seconds), force=force)
         return max(float(still_open[0][0]), _LEAST_WAIT_SECONDS) if still_open else 0
 
-    def snapshot(self) -> Snapshot | None:
-        """The ledger as seeded and as it stands, or None if there is no account to read."""
-        for first, state in self._run(_SNAPSHOT):
-            return Snapshot(Ledger.model_validate_json(first), twin.ledger_of(state))
-        return None
-
     def actions(self) -> list[Action]:
-        return [
-            Action.model_validate_json(action).model_copy(update={"number": number})
-            for number, action in self._run(_ACTIONS)
-        ]
+        return [_action(number, text) for number, text in self._run(_ACTIONS)]
 
     def evidence(self, turns: Sequence[Turn]) -> Evidence | None:
-        if (snapshot := self.snapshot()) is None:
-            return None
-        in_time = [action for action in self.actions() if action.outcome is not Outcome.LATE]
-        return Evidence(snapshot=snapshot, actions=in_time)
+        for first, state, numbers, texts in self._run(_EVIDENCE):
+            actions = map(_action, numbers or (), texts or ())
+            return Evidence(
+                snapshot=Snapshot(Ledger.model_validate_json(first), twin.ledger_of(state)),
+                actions=[action for action in actions if action.outcome is not Outcome.LATE],
+            )
+        return None
 
     def release(self) -> None:
         """The sweeper drops its account, once a late write has become unlikely."""
 
     def _run(self, statement: LiteralString, **values: Any) -> list[tuple[Any, ...]]:
         return statements.run(statement, {"id": self._id, **values}, tenant=self._organisation_id)
+
+
+def _action(number: int, text: str) -> Action:
+    return Action.model_validate_json(text).model_copy(update={"number": number})
 
 
 def _place(ring_id: UUID, ending: Ending) -> dict[str, object]:
