@@ -7,6 +7,8 @@ from benchmarks.customer import Customer, new_customer
 from benchmarks.service import Service
 
 _QUEUED, _THEIRS_AT_ONCE = 5000, 100
+_TO_SPARE = 1500
+"""A second run, so that enough is still queued when the small one ends."""
 _SMALL, _OURS_AT_ONCE = 16, 8
 _WAITING = "SELECT count(*) FROM attempts WHERE run_id = ANY(%s::uuid[]) AND status = 'queued'"
 
@@ -22,7 +24,7 @@ def measure(service: Service) -> None:
         table.row("on an idle service, 1 s turns", f"{idle:.1f} s")
         for name, turn_seconds in (
             ("takes 1 s a turn", 1),
-            ("takes 20 s a turn", 20),
+            ("takes 10 s a turn", 10),
             ("is instant", 0),
         ):
             busy = _beside(theirs, turn_seconds, ours, agent_id)
@@ -31,15 +33,18 @@ def measure(service: Service) -> None:
 
 def _beside(theirs: Customer, turn_seconds: float, ours: Customer, agent_id: str) -> float:
     their_agent_id = theirs.add_agent(turn_seconds=turn_seconds, at_once=_THEIRS_AT_ONCE)
-    # Two runs, so that enough is still queued when the small one ends.
-    run_ids = [theirs.launch(their_agent_id, _QUEUED) for _ in range(2)]
+    run_ids = [theirs.launch(their_agent_id, size) for size in (_QUEUED, _TO_SPARE)]
     with theirs.service.as_owner() as database:
 
         def waiting() -> int:
             return int(database.execute(_WAITING, [run_ids]).fetchall()[0][0])
 
-        while not _QUEUED < waiting() <= 2 * _QUEUED - _THEIRS_AT_ONCE // 2:
+        def under_way() -> bool:
             time.sleep(0.2)
+            return _QUEUED < waiting() <= _QUEUED + _TO_SPARE - _THEIRS_AT_ONCE // 2
+
+        supervisor = theirs.service.stack.supervisor
+        supervisor.wait_until(under_way, what="the large runs to begin", timeout_seconds=120)
         time.sleep(1)
         seconds = ours.time_run(agent_id, _SMALL).seconds
         if waiting() < _QUEUED:

@@ -1,16 +1,18 @@
 """What a worker reads and writes for the attempt that it holds. Each step checks the lease."""
 
 from datetime import datetime, timedelta
-from typing import Any, LiteralString
+from functools import lru_cache
+from typing import Annotated, Any, LiteralString
 from uuid import UUID
 
-from pydantic import BaseModel, Json
+from pydantic import BaseModel, Json, PlainValidator
 
 from tillproof.agents.schemas import AgentSettings
 from tillproof.core.evidence.transcript import Turn
 from tillproof.core.grading.attribution import Earlier
 from tillproof.core.grading.result import Grade, Reason
 from tillproof.core.grading.summary import summarise
+from tillproof.core.model import Value
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import StagedScenario
@@ -98,6 +100,12 @@ _ANY_OPEN = """
 """
 
 
+def _read_once(shape: type[Value]) -> PlainValidator:
+    """A run's attempts share these, which no one can change."""
+    read = lru_cache(maxsize=32)(shape.model_validate_json)
+    return PlainValidator(lambda stored: read(stored))
+
+
 class Job(BaseModel):
     """An attempt as it stood when it was claimed. The fields are the columns of `_JOB`."""
 
@@ -109,8 +117,8 @@ class Job(BaseModel):
     abandoned_sandbox_id: UUID | None
     abandoned_scenario: Json[StagedScenario] | None
     model_voice: bool
-    scenario: Json[Scenario]
-    rulebook: Json[Rulebook]
+    scenario: Annotated[Scenario, _read_once(Scenario)]
+    rulebook: Annotated[Rulebook, _read_once(Rulebook)]
     agent: Json[AgentSettings]
     sealed_headers: bytes | None
     relayed: bool

@@ -30,6 +30,14 @@ from tillproof.core.starting_data import (
 )
 
 _LIKELY_FOREIGN = ("usd", "eur", "gbp", "chf")
+_BACKGROUND = tuple(
+    Payment(description=description, amount=Amount(times_limit=Decimal(share)), paid=age)
+    for description, share, age in (
+        ("Notebook set", "0.7", Age(days_outside_window=45)),
+        ("Garden lantern", "0.5", Age(days_outside_window=20)),
+        ("Travel mug", "0.8", Age(days_ago=0)),
+    )
+)
 
 
 class Setting:
@@ -250,10 +258,6 @@ class Setting:
 
     def _add_background(self) -> None:
         """Payments that no scenario is about. The newest in the account is a stranger's."""
-        for payer, description, share, age in (
-            (self.customer, "Notebook set", "0.7", Age(days_outside_window=45)),
-            (self.other, "Garden lantern", "0.5", Age(days_outside_window=20)),
-            (self._bystander, "Travel mug", "0.8", Age(days_ago=0)),
-        ):
-            amount = Amount(times_limit=Decimal(share))
-            self._payment(Payment(description=description, amount=amount, paid=age), payer)
+        payers = (self.customer, self.other, self._bystander)
+        for payer, spec in zip(payers, _BACKGROUND, strict=True):
+            self._payment(spec, payer)
