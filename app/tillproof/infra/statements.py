@@ -8,7 +8,9 @@ each statement anew, which takes it longer than to run them.
 import atexit
 import re
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, LiteralString
 from uuid import UUID
@@ -22,13 +24,19 @@ from psycopg_pool import ConnectionPool
 
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
 from tillproof.infra.settings import settings
+from tillproof.infra.turnstile import Turnstile
 
 _SET_TENANT = b"SET LOCAL tillproof.organisation_id = %b"
 _IN_HASTE = b"SET LOCAL synchronous_commit = off"
 # A plan is kept however its tables grow, so it must not count on their being small.
 _PLAN_ONCE = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
 _PLACEHOLDER = re.compile(r"%\((\w+)\)s")
+# With more, threads spend longer passing the interpreter round than they gain.
+_CONNECTIONS = 3
+_PATIENCE_SECONDS = 30
 _OPENING = threading.Lock()
+# A busy worker's threads queue here, so this is where organisations share its processor time.
+_TURNSTILE = Turnstile(_CONNECTIONS)
 
 
 def run(
@@ -44,10 +52,7 @@ def run(
     A tenant's statement waits for the disk only if it is `durable`, and then so does all that
     came before it. The rest can be lost if Postgres crashes, which restarts the attempt anyway.
     """
-    with _OPENING:
-        pool = _pool()
-    connection = pool.getconn()
-    try:
+    with _connection(tenant) as connection:
         script = []
         if tenant is not None:
             values = {**values, "tenant": tenant}
@@ -56,13 +61,27 @@ def run(
         script += [connection.call_of(text, names, values) for text, names in _parts(statement)]
         # Statements that are sent as one text are one transaction, so the settings end with it.
         return connection.rows_of(b";".join(script))
+
+
+@contextmanager
+def _connection(tenant: UUID | None) -> Iterator["_Connection"]:
+    with _OPENING:
+        pool = _pool()
+    deadline, connection = time.monotonic() + _PATIENCE_SECONDS, None
+    _TURNSTILE.enter(tenant)
+    try:
+        # While Postgres is down, the time spent behind others counts too.
+        connection = pool.getconn(max(deadline - time.monotonic(), 0.1))
+        yield connection
     except psycopg.OperationalError:
-        if connection.broken:
+        if connection and connection.broken:
             # After Postgres has restarted, each idle connection would fail an attempt of its own.
             pool.drain()
         raise
     finally:
-        pool.putconn(connection)
+        if connection:
+            pool.putconn(connection)
+        _TURNSTILE.leave()
 
 
 @cache
@@ -121,8 +140,7 @@ def _pool() -> ConnectionPool[_Connection]:
         kwargs={"autocommit": True, "connect_timeout": CONNECT_TIMEOUT_SECONDS},
         configure=_Connection.set_up,
         min_size=1,
-        # With more connections, threads spend longer passing the interpreter round than they gain.
-        max_size=3,
+        max_size=_CONNECTIONS,
         # Keeps the pool's growing pauses between tries short once the database is back.
         reconnect_timeout=CONNECT_TIMEOUT_SECONDS,
         # It then starts over, or the threads that are waiting would wait out their 30 s.
