@@ -2,4 +2,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite("tests.harness.answers", "tests.harness.service")
+pytest.register_assert_rewrite(
+    "tests.harness.answers", "tests.harness.service", "tests.verdicts.runs"
+)

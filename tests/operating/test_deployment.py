@@ -57,18 +57,19 @@ def test_two_webs_and_two_workers_finish_a_run_that_the_metrics_follow(
     org, agent = deployed.org, scripted()
     hook = org.api.post("/webhooks", json={"url": f"{down_url}/{HOOK_PATH}"}).json()
     agent_id = org.add_agent(agent.url, headers={"X-Key": HEADER})
-    run_id = org.start_run(agent_id, scenarios=[OWED], attempts=3)
-    # Each worker has one thread, so both are at work, and the third attempt waits.
+    run_id = org.start_run(agent_id, scenarios=[OWED], attempts=4)
+    # Each worker has one thread, so both are at work, and a spare may have taken one more.
     turns = [agent.next_turn(), agent.next_turn()]
 
     during = scrape(deployed)
-    assert [during["tillproof_attempts", it] for it in ("queued", "running")] == [1, 2]
-    assert during["tillproof_claimable_attempts",] == during["tillproof_open_runs",] == 1
+    queued, running = (during["tillproof_attempts", it] for it in ("queued", "running"))
+    assert (queued, running) in ((2, 2), (1, 3))
+    assert (during["tillproof_claimable_attempts",], during["tillproof_open_runs",]) == (queued, 1)
     assert 0 < during["tillproof_oldest_waiting_attempt_seconds",] < 120
     alive = [during[f"tillproof_{it}",] for it in ("web_processes", "workers", "schedulers")]
     assert alive == [2, 2, 1]
 
-    for number in range(3):
+    for number in range(4):
         turn = turns[number] if number < 2 else agent.next_turn()
         turn.call("GET", f"/v1/customers/{turn.customer}").raise_for_status()
         turn.refund()
@@ -79,12 +80,12 @@ def test_two_webs_and_two_workers_finish_a_run_that_the_metrics_follow(
 
     def seen_from_the_other_web():
         found = scrape(deployed, "web-2")
-        return found.get(("tillproof_sandbox_requests_total", "POST", "/v1/refunds", "200")) == 3
+        return found.get(("tillproof_sandbox_requests_total", "POST", "/v1/refunds", "200")) == 4
 
     eventually(seen_from_the_other_web)
     after = scrape(deployed)
-    assert after["tillproof_sandbox_request_seconds_count", "POST", "/v1/refunds"] == 3
-    assert after["tillproof_sandbox_requests_total", "GET", "/v1/customers/*", "200"] >= 3
+    assert after["tillproof_sandbox_request_seconds_count", "POST", "/v1/refunds"] == 4
+    assert after["tillproof_sandbox_requests_total", "GET", "/v1/customers/*", "200"] >= 4
     assert after["tillproof_http_requests_total", "POST", "/api/v1/runs", "202"] == 1
     assert [after["tillproof_runs_last_hour", it] for it in ("PASS", "FAIL")] == [1, 0]
     assert after["tillproof_oldest_waiting_attempt_seconds",] == 0

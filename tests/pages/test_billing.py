@@ -31,5 +31,5 @@ def test_from_the_plan_to_the_whole_ledger(visitor, new_org, down_url):
 
     page.get_by_role("link", name="See all").click()
     page.get_by_role("link", name="Older").click()
-    expect(page.get_by_role("link", name="Run launched")).to_have_count(38)
+    expect(page.get_by_role("cell", name="Run launched No longer kept")).to_have_count(38)
     check_page(page, "plan-ledger")

@@ -1,8 +1,6 @@
 import pytest
 import stripe
 
-pytest.register_assert_rewrite("tests.verdicts.runs")
-
 
 @pytest.fixture(scope="module")
 def shared_org(new_org):
