@@ -137,10 +137,13 @@ class Journal:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
         self.organisation_id = lease.organisation_id
+        self._turns: dict[tuple[int, int, bool], Turn] | None = None
+        """Those of the sandbox that this claim began, which nobody else writes."""
         self.job = Job(**dict(zip(Job.model_fields, self._run(_JOB), strict=True)))
 
     def begin(self, sandbox_id: UUID, scenario: StagedScenario) -> None:
         self._run(_BEGIN, sandbox_id=sandbox_id, staged=scenario.model_dump_json())
+        self._turns = {}
 
     def save_turn(self, turn: Turn) -> bool:
         """Store a turn before it is sent, and again when it has ended.
@@ -149,10 +152,15 @@ class Journal:
         """
         place = turn.model_dump(include={"conversation", "number", "redelivery"})
         sent = turn.ended_at is not None
-        return bool(self._run(_SAVE_TURN, **place, turn=turn.model_dump_json(), sent=sent)[0])
+        (goes_on,) = self._run(_SAVE_TURN, **place, turn=turn.model_dump_json(), sent=sent)
+        if self._turns is not None and (goes_on or sent):
+            self._turns[turn.conversation, turn.number, turn.redelivery] = turn
+        return bool(goes_on)
 
     def turns(self) -> list[Turn]:
         """Those of the newest sandbox, in no order."""
+        if self._turns is not None:
+            return list(self._turns.values())
         return [Turn.model_validate_json(turn) for turn in self._run(_TURNS)[0]]
 
     def finish(self, grade: Grade) -> bool:
