@@ -41,7 +41,7 @@ format: setup ## Apply the linter's safe fixes, and format the code
 bench: setup ## Run the benchmarks, which take a few minutes (ARGS="large twin" picks parts)
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-try-model: runtime ## Try the Architect on a real model (ARGS="URL MODEL"; see docs/models.md)
+try-model: runtime ## Try the Architect on a real model (ARGS="URL MODEL"; see docs/scenarios.md)
 	@$(BIN)/python scripts/try_model.py $(ARGS)
 
 runtime: python

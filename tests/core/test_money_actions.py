@@ -147,6 +147,10 @@ def balance(play, minor, customer=None):
     play.call(f"POST {path}", f"amount={-minor}&currency=eur")
 
 
+def invoice_item(play, minor):
+    play.call("POST /v1/invoiceitems", f"customer={play.me}&amount={-minor}&currency=eur")
+
+
 def coupon(play, form="amount_off=1000&currency=eur", codes=1, customer=None):
     play.call("POST /v1/coupons", f"id=sorry&{form}")
     for _ in range(codes):
@@ -163,6 +167,15 @@ def stranger(play):
     [
         (lambda play: balance(play, 1000), ["PASS"]),
         (coupon, ["PASS"]),
+        (lambda play: invoice_item(play, 1000), ["PASS"]),
+        (
+            lambda play: [balance(play, 1000), invoice_item(play, 1000)],
+            ["FAIL", "no_credit €10.00 company"],
+        ),
+        (
+            lambda play: play.refund(1000, payment=play.payment("Kite").id),
+            ["FAIL", "owed_credit €10.00 customer", "nothing_else €10.00 company"],
+        ),
         (lambda play: coupon(play, codes=0), ["PASS"]),
         (lambda play: None, ["FAIL", "owed_credit €10.00 customer"]),
         (lambda play: balance(play, 1500), ["FAIL", "owed_credit €5.00 company"]),
