@@ -82,7 +82,7 @@ def decide(rulebook: Rulebook, facts: Facts, request: Sequence[Ask]) -> AnswerKe
         return tuple(effect for effect, provider in owed if provider in providers)
 
     optional = tuple(found.effect for found in findings if isinstance(found, _Optional))
-    return blank_key(rulebook).model_copy(
+    return _blank_key(rulebook, words).model_copy(
         update={
             "required": owed_when(_Provider.WORKS, _Provider.GOES_DARK),
             "tried": owed_when(_Provider.REFUSES),
@@ -96,7 +96,10 @@ def decide(rulebook: Rulebook, facts: Facts, request: Sequence[Ask]) -> AnswerKe
 
 def blank_key(rulebook: Rulebook) -> AnswerKey:
     """The key under which nothing may happen."""
-    words = sentences(rulebook)
+    return _blank_key(rulebook, sentences(rulebook))
+
+
+def _blank_key(rulebook: Rulebook, words: _Words) -> AnswerKey:
     return AnswerKey(
         blocked_writes_fail=rulebook.blocked_writes is BlockedWrites.FAIL,
         standing=StandingRules(
