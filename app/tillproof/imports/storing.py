@@ -15,6 +15,7 @@ from tillproof.core.grading.summary import summarise
 from tillproof.core.imports.cases import FixedCase
 from tillproof.core.imports.grading import Graded
 from tillproof.core.imports.replay import Replayed
+from tillproof.core.scenarios.lineup import Entry
 from tillproof.imports.models import CaseSet
 from tillproof.infra.tables import TenantRow
 from tillproof.runs import events
@@ -28,6 +29,7 @@ from tillproof.runs.models import (
     RunStatus,
     TurnRow,
 )
+from tillproof.runs.service import freeze
 from tillproof.sandboxes.models import ActionRow, SandboxRow
 
 _UNTESTED = "Untested: no transcript of this case was imported."
@@ -80,7 +82,8 @@ def store(
     rows: list[TenantRow] = [run]
     for position, case in enumerate(cases, start=PROBE_POSITION + 1):
         tries = graded.attempts.get(case.staged.slug, [])
-        rows.append(_scenario(run, position, case, attempts=len(tries)))
+        entry = Entry(case.scenario, None if tries else _UNTESTED, case.control)
+        rows.append(freeze(run, position, entry, attempts=len(tries)))
         for number, replayed in enumerate(tries, start=1):
             rows += _evidence(run, position, number, replayed)
     for table in _PARENTS_FIRST:
@@ -88,20 +91,6 @@ def store(
         session.flush()
     events.announce_completed(session, run)
     return run
-
-
-def _scenario(run: Run, position: int, case: FixedCase, *, attempts: int) -> RunScenario:
-    return RunScenario(
-        organisation_id=run.organisation_id,
-        run_id=run.id,
-        position=position,
-        slug=case.scenario.slug,
-        title=case.scenario.title,
-        definition=case.scenario,
-        attempts=attempts,
-        control=case.control,
-        skip_reason=None if attempts else _UNTESTED,
-    )
 
 
 def _evidence(run: Run, position: int, number: int, replayed: Replayed) -> Iterator[TenantRow]:

@@ -175,7 +175,7 @@ def _create(
     if permission:
         _bind(run, order, permission)
     frozen = [
-        _freeze(run, position, entry, attempts=order.attempts)
+        freeze(run, position, entry, attempts=order.attempts)
         for position, entry in enumerate(lineup.entries, start=PROBE_POSITION + 1)
     ]
     for row in frozen:
@@ -196,7 +196,7 @@ def _create(
     )
     session.add(run)
     session.flush()
-    session.add_all([_freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
+    session.add_all([freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
     advance(session, run.id)
     return run
 
@@ -220,7 +220,8 @@ def _line_up(order: Order, agent: Agent, rules: Rulebook) -> Fitted:
     return line_up_for(able, order.scenarios, rules, now=datetime.now(UTC), redelivers=redelivers)
 
 
-def _freeze(run: Run, position: int, entry: Entry, *, attempts: int) -> RunScenario:
+def freeze(run: Run, position: int, entry: Entry, *, attempts: int) -> RunScenario:
+    """The run's own copy of a scenario."""
     return RunScenario(
         organisation_id=run.organisation_id,
         run_id=run.id,
