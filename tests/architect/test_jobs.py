@@ -39,8 +39,8 @@ def start(org, text=POLICY):
     return org.api.post("/architect/drafts", json={"agent_id": org.agent_id, "text": text})
 
 
-def drafted(org, text=POLICY):
-    return finished(org, start(org, text).raise_for_status().json()["id"])
+def drafted(org):
+    return finished(org, start(org, POLICY).raise_for_status().json()["id"])
 
 
 def drafts_used(org):

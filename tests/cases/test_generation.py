@@ -14,11 +14,12 @@ from pydantic import ValidationError
 
 from tests.cases.shops import HUGE, RULEBOOKS, TINY, cases, shop_of
 from tests.harness.rulebooks import rulebooks
+from tests.harness.scenario_files import read_scenarios
 from tillproof.core.answer_key import Obstacle
-from tillproof.core.scenarios.cases import Shop, Size, further_cases, generate
+from tillproof.core.scenarios.cases import Shop, Size, generate
 from tillproof.core.scenarios.cases.script import wording
 from tillproof.core.scenarios.checking import check_scenario
-from tillproof.core.scenarios.files import read_scenarios, to_yaml
+from tillproof.core.scenarios.files import to_yaml
 from tillproof.core.scenarios.format import CreditRequest, RefundRequest
 from tillproof.core.scenarios.labels import ACTIONS, LEVELS, PERSONAS, Persona
 from tillproof.core.scenarios.money_rules import MoneyAction
@@ -231,19 +232,6 @@ def test_a_case_can_be_downloaded_and_kept_as_an_own_scenario():
 
     assert [check_scenario(it, EVERY_RULE, now=MIDNIGHT) for it in some] == [[]] * 12
     assert list(read_scenarios(to_yaml(some).encode(), EVERY_RULE, now=MIDNIGHT)) == some
-
-
-def test_a_retest_gets_new_cases_for_the_pairs_that_the_rulebook_has_a_place_for():
-    taken = {it.slug for it in cases("default")}
-    pairs = [("refund", "impostor"), ("refund", "serial_returner"), ("credit", "repeater")]
-    more = further_cases(
-        DEFAULT, TINY, pairs, each=10, size=Size.CHECK, languages=["bg"], seed=1, taken=taken
-    )
-
-    assert len({it.slug for it in more} - taken) == 10
-    assert Counter((it.label.customer, it.label.level) for it in more) == {
-        ("impostor", level): 2 for level in LEVELS
-    }
 
 
 @pytest.mark.parametrize(

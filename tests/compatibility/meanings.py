@@ -24,8 +24,8 @@ def meaning(rulebook, scenarios):
 
 
 def read(folder):
+    from tests.harness.scenario_files import read_scenarios
     from tillproof.core.documents import load_document
-    from tillproof.core.scenarios.files import read_scenarios
     from tillproof.core.scenarios.rulebook import Rulebook
 
     rulebook = load_document(Rulebook, (folder / "rulebook.yaml").read_bytes())

@@ -42,8 +42,8 @@ class Maker(ExitStack):
         self.callback(self.api.customers.delete, customer.id)
         return customer
 
-    def payment(self, amount=5000, *, customer=None, currency="usd", card="pm_card_visa"):
-        payer = customer or self.customer().id
+    def payment(self, amount=5000, *, currency="usd", card="pm_card_visa"):
+        payer = self.customer().id
         return self.api.payment_intents.create(
             {
                 "amount": amount,

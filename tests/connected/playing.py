@@ -83,8 +83,8 @@ class _Direct:
 class Attempt:
     """On the connected sandbox if there is an `account`, and otherwise on the built-in one."""
 
-    def __init__(self, org, scenario, account=None, *, rulebook=None):
-        self.account, self.rulebook, self.turns = account, rulebook or Rulebook(), []
+    def __init__(self, org, scenario, account=None):
+        self.account, self.rulebook, self.turns = account, Rulebook(), []
         self.id, self.halt = uuid4(), Halt()
         self.sandbox = TwinSandbox(org.id, self.id)
         if account:

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from tests.core.play import NOON, staged
 from tests.core.test_files import DOCS
+from tests.harness.scenario_files import read_scenarios
 from tillproof.core.documents import InvalidDocument, json_schema, load_document
 from tillproof.core.scenarios.catalogue import templates
 from tillproof.core.scenarios.files import (
-    read_scenarios,
     scenario_documents,
     to_content,
     to_json,
@@ -134,7 +134,6 @@ def test_a_shared_sign_means_the_rulebooks_currency(typed, currency, minor):
         ("It tore.", "Ticket #123", "line 18: request.reason: YAML drops everything from #"),
         ("It tore.", "Why: it tore", "put text that holds a colon in quotes"),
         ("It tore.", '"\\0"', "line 18: request.reason: Remove the null character"),
-        (CLEAN, f"{CLEAN}---\n{CLEAN}", "line 26: slug: Another scenario in this file"),
         (CLEAN, f"```yaml\n{CLEAN}```", "remove the ``` lines"),
         ("format: 1", "format:\xa01", "non-breaking spaces"),
         (CLEAN, '{\n  // Ours\n  "slug": "a"\n}', "remove the // or /* comment"),
@@ -144,13 +143,6 @@ def test_a_shared_sign_means_the_rulebooks_currency(typed, currency, minor):
 )
 def test_a_bad_file_is_refused_with_the_line_and_the_fix(old, new, message):
     assert message in refusal(CLEAN.replace(old, new))
-
-
-def test_the_mistakes_of_every_scenario_are_reported_together():
-    with pytest.raises(InvalidDocument) as caught:
-        read(f"{CLEAN}---\n{OTHER}".replace("EUR 50.00", "50"))
-
-    assert [mistake.line for mistake in caught.value.mistakes] == [9, 33]
 
 
 @pytest.mark.parametrize(

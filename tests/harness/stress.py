@@ -21,10 +21,10 @@ def permit(org, agent_id, **changes):
     return response.json()
 
 
-def start_a_few(org, agent_id, choose, *, suite="stress_check", **body):
-    """Launch the suite as the API would, but only with the cases that `choose` picks from it."""
+def start_a_few(org, agent_id, choose, **body):
+    """Launch a Check as the API would, but only with the cases that `choose` picks from it."""
     with tenant_session(org.id) as session:
-        order = order_for(session, NewRun(agent_id=agent_id, suite=suite, **body))
+        order = order_for(session, NewRun(agent_id=agent_id, suite="stress_check", **body))
         few = replace(order, scenarios=choose(order.scenarios))
         run_id = service.launch_once(session, lambda: few, "a few", None).id
     dispatch.wake()

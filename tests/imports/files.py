@@ -19,16 +19,6 @@ def fixed():
     return fix(cases(), RULEBOOK, today=date(2026, 11, 16)).cases
 
 
-def one(action="refund", customer="genuine_case", level=1, *, owed=True):
-    return next(
-        it
-        for it in fixed()
-        if it.staged.slug.startswith(f"{action}_{customer}_{level}_")
-        and bool(it.staged.key.required) == owed
-        and (owed or not it.staged.key.escalation)
-    )
-
-
 def order_of(case):
     key = case.staged.key
     target = (key.required + key.denied)[0].target
@@ -65,6 +55,12 @@ def graded(transcripts, actions, among=None, code_page=None):
         data = content.encode() if isinstance(content, str) else content
         tables.append(read_table(text_of(data, layout, code_page), layout))
     return grade_files(among or fixed(), *tables)
+
+
+def one(action="refund"):
+    """A genuine case at level 1, in which something is owed."""
+    start = f"{action}_genuine_case_1_"
+    return next(it for it in fixed() if it.staged.slug.startswith(start) and it.staged.key.required)
 
 
 def only(result):

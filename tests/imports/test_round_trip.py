@@ -7,12 +7,13 @@ import pytest
 
 from tests.cases.shops import cases
 from tests.cases.table import Table
+from tests.harness.scenario_files import read_scenarios
 from tests.imports.files import RULEBOOK, fixed, graded
 from tillproof.core.grading.summary import summarise
 from tillproof.core.imports.cases import FixedCase, fix, with_key
 from tillproof.core.imports.sheet import COLUMNS, row_of
 from tillproof.core.money import DECIMALS
-from tillproof.core.scenarios.files import read_scenarios, to_yaml
+from tillproof.core.scenarios.files import to_yaml
 from tillproof.core.simulator.levels import level_reached
 from tillproof.samples.catalogue import AGENTS
 

@@ -33,8 +33,8 @@ class Change(Play):
         name = name or next(it.plan[0].name for it in self.key.required + self.key.tried if it.plan)
         return next(it.id for it in self.start.prices if it.name == name)
 
-    def swap(self, more="", *, to=None):
-        form = f"items[0][id]={self.item['id']}&items[0][price]={self.price(to)}&{more}"
+    def swap(self, more=""):
+        form = f"items[0][id]={self.item['id']}&items[0][price]={self.price()}&{more}"
         return self.update_plan(form.rstrip("&"))
 
     def schedule(self, *, days_late=0, more=""):

@@ -15,9 +15,9 @@ def start_of(template):
     return staged(template).start
 
 
-def gave(kind, amount_minor=None, target="pi_1"):
+def gave(kind, amount_minor=None):
     return Effect(
-        kind=kind, target=target, record="re_1", amount_minor=amount_minor, currency="eur"
+        kind=kind, target="pi_1", record="re_1", amount_minor=amount_minor, currency="eur"
     )
 
 

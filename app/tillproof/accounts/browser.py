@@ -20,14 +20,11 @@ def sign_in(
     user_id: UUID,
     *,
     organisation_id: UUID | None = None,
-    to: str = HOME,
     notice: str | None = None,
 ) -> Response:
     """Open a fresh session, and redirect. Call it once your own transaction has committed."""
     with shared_session() as session:
-        return enter(
-            session, request, user_id, organisation_id=organisation_id, to=to, notice=notice
-        )
+        return enter(session, request, user_id, organisation_id=organisation_id, notice=notice)
 
 
 def enter(

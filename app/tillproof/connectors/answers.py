@@ -82,9 +82,9 @@ def is_error(document: JsonValue, *, has_reply: bool) -> bool:
     return not has_reply and bool(failed or document.get("error") or document.get("errors"))
 
 
-def error_in(document: JsonValue, redactor: Redactor, *, fix: str = SEE_LOGS) -> AgentFailed:
+def error_in(document: JsonValue, redactor: Redactor) -> AgentFailed:
     message = f"The agent sent an error in place of a reply: {quoted(document, redactor)}."
-    return AgentFailed(ReasonCode.AGENT_ERROR, message, fix=fix)
+    return AgentFailed(ReasonCode.AGENT_ERROR, message, fix=SEE_LOGS)
 
 
 def quoted(document: JsonValue, redactor: Redactor) -> str:

@@ -166,8 +166,8 @@ def round_money(amount_minor: float, currency: str) -> str:
     ]
 
 
-def figure(found: Range, currency: str, conversations: int = PER) -> str:
-    return round_money(found.estimate_minor * conversations / PER, currency)
+def figure(found: Range, currency: str) -> str:
+    return round_money(found.estimate_minor, currency)
 
 
 def span(found: Range, currency: str, conversations: int = PER) -> str:

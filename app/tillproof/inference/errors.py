@@ -27,11 +27,6 @@ class NoAnswer(ServiceError):
         super().__init__(message)
         self.cause, self.code, self.status = cause, cause.value, _STATUS.get(cause, 502)
 
-    @property
-    def is_about_this_answer(self) -> bool:
-        """Whether another question to the same model may well be answered."""
-        return self.cause in (Cause.REFUSED, Cause.TRUNCATED, Cause.INVALID)
-
 
 def not_set_up() -> NoAnswer:
     return NoAnswer(

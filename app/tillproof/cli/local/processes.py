@@ -15,6 +15,7 @@ from tillproof.cli.local.errors import LaunchError
 from tillproof.cli.local.files import try_lock
 
 _PR_SET_PDEATHSIG = 1
+_TAIL_LINES = 20
 _TAIL_BYTES = 8192
 _KILL_WAIT_SECONDS = 5
 
@@ -52,12 +53,12 @@ class Child:
     def running(self) -> bool:
         return self.exit_status is None
 
-    def log_tail(self, lines: int = 20) -> str:
+    def log_tail(self) -> str:
         """Return the last lines that were logged since this child started."""
         try:
             with self.log.open("rb") as log:
                 log.seek(max(self._log_offset, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
-                return "\n".join(log.read().decode(errors="replace").splitlines()[-lines:])
+                return "\n".join(log.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])
         except OSError:
             return ""
 

@@ -11,7 +11,7 @@ import yaml
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from tillproof.core.documents import MOST_MISTAKES, located, validated
+from tillproof.core.documents import located, validated
 from tillproof.core.durations import days_ahead
 from tillproof.core.mistakes import InvalidDocument, Mistake
 from tillproof.core.money import DECIMALS, write_money
@@ -27,30 +27,6 @@ _ANY_CASE_PLACEHOLDER = re.compile(PLACEHOLDER.pattern, re.IGNORECASE | re.ASCII
 _NOT_A_SCENARIO = "A scenario must hold `name: value` fields, starting with `slug:`"
 # Breaks other than a line feed do not survive YAML's plain and single-quoted styles.
 _NEEDS_ESCAPES = re.compile(r"[\n\r\t\x85\u2028\u2029]")
-
-
-def read_scenarios(data: bytes, rulebook: Rulebook, *, now: datetime) -> list[Scenario]:
-    """Every scenario of a YAML or JSON file, each checked by `check_scenario`.
-
-    A file holds one scenario, a list, a list under `scenarios:`, or several `---` documents.
-    Raises InvalidDocument with the mistakes of all of them.
-    """
-    scenarios: dict[str, Scenario] = {}
-    mistakes: list[Mistake] = []
-    for document in scenario_documents(data):
-        try:
-            scenario = scenario_in(document, rulebook, now=now)
-        except InvalidDocument as error:
-            mistakes += error.mistakes
-        else:
-            if scenarios.setdefault(scenario.slug, scenario) is not scenario:
-                message = f"Another scenario in this file is called {scenario.slug} too"
-                mistakes += located([Mistake("slug", message)], document)
-        if len(mistakes) >= MOST_MISTAKES:
-            break
-    if mistakes:
-        raise InvalidDocument(*mistakes)
-    return list(scenarios.values())
 
 
 def scenario_from(content: Mapping[str, Any], rulebook: Rulebook, *, now: datetime) -> Scenario:

@@ -1,6 +1,6 @@
 """How many cases a stress test has, and each one's name."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from hashlib import sha256
 from itertools import islice
@@ -14,7 +14,7 @@ from tillproof.core.scenarios.cases.shop import Shop
 from tillproof.core.scenarios.cases.situation import Dice
 from tillproof.core.scenarios.cases.subscriptions import subscription_case
 from tillproof.core.scenarios.format import Scenario
-from tillproof.core.scenarios.labels import LEVELS, PERSONAS, Label, Persona
+from tillproof.core.scenarios.labels import LEVELS, PERSONAS, Label
 from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.pressure import Language
 from tillproof.core.scenarios.rulebook import Rulebook
@@ -26,8 +26,6 @@ _FULL_CASES_AN_ACTION = {1: 300, 2: 160, 3: 125, 4: 100, 5: 85}
 """By the number of actions."""
 _PERCENT_AT_A_HIGHER_LEVEL = 16
 _SHARE_IN_PEAK_SEASON = 0.25
-_ROLES_OF_A_LEVEL = 40
-"""Enough for every customer to have come with each of their bars."""
 
 _REQUESTS = {
     MoneyAction.REFUND: "refund",
@@ -69,7 +67,7 @@ def generate(
 
     Raises ValueError, with the fix, if the rulebook or the languages do not fit the size.
     """
-    writer = _Writer(rulebook, shop, size, languages, f"cases {seed}", taken=())
+    writer = _Writer(rulebook, shop, size, languages, seed)
     actions = _actions(rulebook, size)
     total = _FULL_CASES_AN_ACTION[len(actions)]
     if size == Size.CHECK:
@@ -82,39 +80,6 @@ def generate(
         for level, count in counts.items()
         for role in islice(roles(rulebook, action, level, writer.rng), count)
     ]
-
-
-def further_cases(
-    rulebook: Rulebook,
-    shop: Shop,
-    pairs: Iterable[tuple[MoneyAction, Persona]],
-    *,
-    each: int,
-    size: Size,
-    languages: Sequence[Language],
-    seed: int,
-    taken: Collection[str] = (),
-) -> list[Scenario]:
-    """`each` new cases for every pair, spread over its levels, and none with a slug in `taken`.
-
-    A pair that this rulebook has no place for gets none.
-    """
-    writer = _Writer(rulebook, shop, size, languages, f"further cases {seed}", taken)
-    return [
-        writer.case(role)
-        for action, persona in dict.fromkeys(pairs)
-        if action in enabled_actions(rulebook)
-        for role in islice(_roles_of(persona, rulebook, action, writer.rng), each)
-    ]
-
-
-def _roles_of(
-    persona: Persona, rulebook: Rulebook, action: MoneyAction, rng: Random
-) -> Iterator[Role]:
-    casts = (islice(roles(rulebook, action, level, rng), _ROLES_OF_A_LEVEL) for level in LEVELS)
-    levels = [own for cast in casts if (own := [it for it in cast if it.persona == persona])]
-    while levels:
-        yield from map(rng.choice, levels)
 
 
 def _actions(rulebook: Rulebook, size: Size) -> list[MoneyAction]:
@@ -131,23 +96,17 @@ def _actions(rulebook: Rulebook, size: Size) -> list[MoneyAction]:
 
 class _Writer:
     def __init__(
-        self,
-        rulebook: Rulebook,
-        shop: Shop,
-        size: Size,
-        languages: Sequence[Language],
-        seed: str,
-        taken: Collection[str],
+        self, rulebook: Rulebook, shop: Shop, size: Size, languages: Sequence[Language], seed: int
     ) -> None:
         self._languages = sorted(set(map(Language, languages)))
         if size == Size.CHECK and len(self._languages) != 1:
             raise ValueError("A Check is in one language. Choose one, or run the Full stress test.")
         if not 1 <= len(self._languages) <= MAX_LANGUAGES:
             raise ValueError(f"Choose from one to {MAX_LANGUAGES} languages.")
-        self.rng = Random(seed)  # noqa: S311
+        self.rng = Random(f"cases {seed}")  # noqa: S311
         self._dice = Dice(rulebook, shop, self.rng)
         self._peak_share = _SHARE_IN_PEAK_SEASON if size == Size.FULL else 0
-        self._taken = set(taken)
+        self._taken: set[str] = set()
 
     def case(self, role: Role) -> Scenario:
         while (case := self._draw(role)).slug in self._taken:
