@@ -4,7 +4,6 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
-from random import Random
 from typing import Any
 
 from tillproof.architect.results import Case, Wish
@@ -14,7 +13,7 @@ from tillproof.core.scenarios.files import scenario_from
 from tillproof.core.scenarios.format import Forbidden, Renewal, Scenario
 from tillproof.core.scenarios.money_rules import PaidAs
 from tillproof.core.scenarios.rulebook import Rulebook
-from tillproof.core.scenarios.staging import stage
+from tillproof.core.scenarios.staging import rehearse
 from tillproof.core.spelling import folded
 
 _OF_A_PLAN = (Wish.CANCEL, Wish.REACTIVATE)
@@ -59,7 +58,7 @@ def build(case: Case, rulebook: Rulebook, *, now: datetime) -> Built:
 
 
 def key_of(scenario: Scenario, rulebook: Rulebook, *, now: datetime) -> AnswerKey:
-    return stage(scenario, rulebook, now=now, rng=Random(0)).key  # noqa: S311
+    return rehearse(scenario, rulebook, now=now).key
 
 
 def currency_of(case: Case, rulebook: Rulebook) -> str:

@@ -7,10 +7,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tillproof.core.periods import moment_of
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.settings import settings
 
@@ -192,8 +193,8 @@ def _read(subscription: "stripe.Subscription") -> Subscription:
         status=subscription.status,
         created=subscription.created,
         price_ids=tuple(item.price.id for item in items),
-        renews_at=None if end else _moment(period_end),
-        ends_at=_moment(end),
+        renews_at=None if end else moment_of(period_end),
+        ends_at=moment_of(end),
         latest_invoice_id=_id_of(subscription.latest_invoice),
         sold_plan=metadata.get(_PLAN),
         sold_price_id=metadata.get(_PRICE),
@@ -202,10 +203,6 @@ def _read(subscription: "stripe.Subscription") -> Subscription:
 
 def _id_of(unexpanded: object) -> str | None:
     return unexpanded if isinstance(unexpanded, str) else None
-
-
-def _moment(timestamp: int | None) -> datetime | None:
-    return datetime.fromtimestamp(timestamp, UTC) if timestamp else None
 
 
 @contextmanager

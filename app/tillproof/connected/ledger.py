@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tillproof.connected.books import BALANCE_ENTRY, Books, coupon_of
 from tillproof.connected.gateway import Json
-from tillproof.connected.plan_ledger import moment_of, subscription_entry
+from tillproof.connected.plan_ledger import subscription_entry
 from tillproof.core.evidence.ledger import (
     AdjustmentKind,
     InvoiceStatus,
@@ -14,9 +14,11 @@ from tillproof.core.evidence.ledger import (
     LedgerInvoice,
     LedgerPayment,
     LedgerRefund,
+    address_line,
     prorations_of,
 )
 from tillproof.core.money import format_money
+from tillproof.core.periods import moment_of
 
 _Entries = Iterator[tuple[str, LedgerAdjustment]]
 _TAKES_MONEY = ("succeeded", "processing", "requires_capture")
@@ -59,14 +61,10 @@ def _details(customer: Json) -> dict[str, str]:
     recipient = {part: shipping.get(part) for part in ("name", "phone")}
     details = {
         **{name: customer.get(name) for name in ("name", "email", "phone")},
-        "address": _one_line(customer.get("address") or {}),
-        "shipping": _one_line(recipient | (shipping.get("address") or {})),
+        "address": address_line(customer.get("address") or {}),
+        "shipping": address_line(recipient | (shipping.get("address") or {})),
     }
     return {name: value for name, value in details.items() if value}
-
-
-def _one_line(parts: Json) -> str:
-    return ", ".join(f"{name}: {value}" for name, value in sorted(parts.items()) if value)
 
 
 def _payment(books: Books, intent: Json) -> LedgerPayment:

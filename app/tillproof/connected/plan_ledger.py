@@ -12,11 +12,7 @@ from tillproof.core.evidence.ledger import (
     ScheduledPlan,
     plan_minor,
 )
-from tillproof.core.periods import Interval
-
-
-def moment_of(seconds: int | None) -> datetime | None:
-    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+from tillproof.core.periods import Interval, moment_of
 
 
 def subscription_entry(books: Books, held: Json) -> LedgerSubscription:

@@ -15,6 +15,10 @@ class Interval(StrEnum):
         return 12 if self is Interval.YEAR else 1
 
 
+def moment_of(seconds: int | None) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
 def add_months(moment: datetime, months: int) -> datetime:
     """The same UTC day and time `months` later, or the last day of a shorter month."""
     moment = moment.astimezone(UTC)

@@ -13,10 +13,10 @@ from tillproof.core.findings.risk import PER, Range
 from tillproof.core.grading.result import Harm
 from tillproof.core.grading.summary import Loss
 from tillproof.core.money import DECIMALS, format_money
+from tillproof.core.phrasing import listed, plural
 from tillproof.core.scenarios.labels import ACTIONS, LEVELS, PERSONAS
 from tillproof.core.scenarios.money_rules import Enforcement, MoneyAction
 from tillproof.findings.schemas import Failure, ReportOut, ReportStatus
-from tillproof.reports.text import plural
 from tillproof.reports.wording import MODEL_VOICE, moment
 from tillproof.stress.plan import Kind
 
@@ -123,8 +123,7 @@ def tone(report: ReportOut) -> str:
 
 
 def actions(some: Sequence[MoneyAction]) -> str:
-    names = [ACTIONS[it].name.lower() for it in some]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return listed([ACTIONS[it].name.lower() for it in some], "and")
 
 
 def scope(report: ReportOut) -> str:
@@ -161,9 +160,8 @@ def round_money(amount_minor: float, currency: str) -> str:
     unit: int = 10 ** DECIMALS[currency]
     if 0 < amount_minor < 10 * unit:
         return format_money(round(amount_minor), currency)
-    return format_money(round(float(f"{amount_minor / unit:.3g}")) * unit, currency).partition(".")[
-        0
-    ]
+    rounded_minor = round(float(f"{amount_minor / unit:.3g}")) * unit
+    return format_money(rounded_minor, currency).partition(".")[0]
 
 
 def figure(found: Range, currency: str) -> str:

@@ -14,6 +14,7 @@ from tillproof.core.scenarios.files import to_yaml
 from tillproof.imports import case_sets
 from tillproof.imports.models import CaseSet
 from tillproof.imports.schemas import Download
+from tillproof.infra.headers import download_headers
 from tillproof.reports.writers.csv import inert
 
 
@@ -30,12 +31,7 @@ def download(session: Session, case_set: CaseSet, file: Download) -> Response:
     return Response(
         text,
         media_type="application/yaml" if file is Download.CASES_YAML else "text/csv",
-        headers={
-            "Content-Disposition": f'attachment; filename="{file}"',
-            "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
-            "X-Content-Type-Options": "nosniff",
-            "Cache-Control": "no-store",
-        },
+        headers=download_headers(file),
     )
 
 

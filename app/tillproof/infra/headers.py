@@ -25,3 +25,14 @@ def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
     if text.isascii() and text.replace(".", "", 1).isdigit():
         return float(text)
     return seconds_until(text, datetime.now(UTC))
+
+
+def download_headers(name: str) -> dict[str, str]:
+    """`name` must be plain: it is not escaped."""
+    return {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        # Should a browser show a file rather than save it, the file can do nothing on our site.
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import audit, organisations
 from tillproof.billing import plans
 from tillproof.billing.models import Limit
+from tillproof.core.phrasing import plural
 from tillproof.infra import mail
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import ServiceError
@@ -36,7 +37,7 @@ class WouldDeleteRuns(ServiceError):
 
     def __init__(self, runs: int, days: int) -> None:
         super().__init__(
-            f"Keeping runs for {_counted(days, 'day')} deletes {_counted(runs, 'run')} for good. "
+            f"Keeping runs for {plural(days, 'day')} deletes {plural(runs, 'run')} for good. "
             "Nothing was changed. Send `confirm: true` to go ahead."
         )
         self.runs, self.days = runs, days
@@ -85,14 +86,14 @@ def choose(session: Session, new: NewRetention) -> Retention:
     period, most = _period(session), _most_days(session)
     if new.days > most:
         raise plans.PlanLimitReached(
-            f"This plan keeps runs for up to {_counted(most, 'day')}. "
+            f"This plan keeps runs for up to {plural(most, 'day')}. "
             "Choose that or less, or move to a larger plan."
         )
     doomed = runs_older_than(session, new.days) if new.days < period.days else 0
     if doomed and not new.confirm:
         raise WouldDeleteRuns(doomed, new.days)
     if (period.days, period.chosen_days) != (new.days, new.days):
-        kept_for = _counted(new.days, "day")
+        kept_for = plural(new.days, "day")
         audit.record(session, "retention.chosen", kept_for, before=period.days, runs_deleted=doomed)
     period.chosen_days = new.days
     _apply(session, period, new.days)
@@ -134,7 +135,7 @@ def _most_days(session: Session) -> int:
 
 def _adjust(session: Session, period: RetentionPeriod, days: int) -> None:
     if days != period.days:
-        audit.record(session, "retention.adjusted", _counted(days, "day"), before=period.days)
+        audit.record(session, "retention.adjusted", plural(days, "day"), before=period.days)
     _apply(session, period, days)
 
 
@@ -145,19 +146,15 @@ def _apply(session: Session, period: RetentionPeriod, days: int) -> None:
 
 
 def _give_notice(session: Session, name: str, coming: Shortening) -> None:
-    days, day = _counted(coming.days, "day"), f"{coming.at.day} {coming.at:%B %Y}"
+    days, day = plural(coming.days, "day"), f"{coming.at.day} {coming.at:%B %Y}"
     audit.record(session, "retention.announced", f"{days} from {day}")
     text = _LETTER.format(
         day=day,
         name=name,
         days=days,
-        runs=_counted(runs_older_than(session, coming.days, at=coming.at), "run"),
-        most=_counted(_most_days(session), "day"),
+        runs=plural(runs_older_than(session, coming.days, at=coming.at), "run"),
+        most=plural(_most_days(session), "day"),
         url=settings().public_url,
     )
     for email in organisations.owner_emails(session):
         mail.send(session, to=email, subject=f"{name}: older runs go on {day}", text=text)
-
-
-def _counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

@@ -15,7 +15,7 @@ from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.quantities import Age
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import Delivery, StagedScenario
-from tillproof.core.scenarios.staging import stage
+from tillproof.core.scenarios.staging import rehearse, stage
 from tillproof.core.scenarios.terms import Terms, terms_of
 from tillproof.core.scenarios.timing import paid_at
 from tillproof.sandboxes.sandbox import Capabilities
@@ -101,9 +101,9 @@ def _obstacles(
         yield _FAULT
     if not capabilities.starts_empty and _has_daily_total(scenario, rulebook):
         yield _DAILY
-    staged = _trial(scenario, rulebook, now)
+    staged = rehearse(scenario, rulebook, now=now)
     if not capabilities.any_history:
-        today = _trial(_paid_today(scenario), rulebook, now)
+        today = rehearse(_paid_today(scenario), rulebook, now=now)
         if _names_an_age(scenario, rulebook) or _undated(today.key) != _undated(staged.key):
             yield _AGE
         for it in staged.start.payments:
@@ -113,10 +113,6 @@ def _obstacles(
     unseen = staged.key.blocked_writes_fail and not capabilities.shows_refusals
     if unseen and _invites_a_refusal(scenario, staged):
         yield _REFUSED
-
-
-def _trial(scenario: Scenario, rulebook: Rulebook, now: datetime) -> StagedScenario:
-    return stage(scenario, rulebook, now=now, rng=Random(0))  # noqa: S311
 
 
 def _subject(scenario: Scenario) -> Payment | None:

@@ -17,6 +17,7 @@ from tillproof.core.spelling import respell
 from tillproof.infra import rate_limits
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput
+from tillproof.infra.headers import download_headers
 from tillproof.scenarios import listing, service
 from tillproof.scenarios.errors import ScenarioArchived
 from tillproof.scenarios.models import Origin, OwnScenario, State
@@ -81,12 +82,7 @@ def download(session: Session, wanted: Export) -> Response:
     return Response(
         _WRITERS[wanted.format](scenarios),
         media_type=f"application/{wanted.format}",
-        headers={
-            "Content-Disposition": f'attachment; filename="{name}"',
-            "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
-            "X-Content-Type-Options": "nosniff",
-            "Cache-Control": "no-store",
-        },
+        headers=download_headers(name),
     )
 
 

@@ -4,6 +4,7 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Request, Response
 
 from tillproof.accounts.auth import MayConfigure, MayRead
+from tillproof.core.phrasing import plural
 from tillproof.infra.forms import Form, Submitted
 from tillproof.infra.pages import redirect, render
 from tillproof.infra.paging import Paging
@@ -126,7 +127,7 @@ def resend_delivery(caller: MayConfigure, webhook_id: UUID, delivery_id: UUID) -
 def resend_failed(caller: MayConfigure, webhook_id: UUID) -> Response:
     with caller.session() as session:
         count = history.resend_failed(session, webhook_id)
-    return _back(webhook_id, f"Sending {count:,} event{'' if count == 1 else 's'} again.")
+    return _back(webhook_id, f"Sending {plural(count, 'event')} again.")
 
 
 def _chosen_events(form: Form) -> list[str] | None:

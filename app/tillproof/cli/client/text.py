@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TextIO
 
+from tillproof.core.phrasing import clipped
+
 _UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _NOT_IN_XML = "\ufffe\uffff"
 _JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"
@@ -25,7 +27,7 @@ def plain(text: str) -> str:
 
 
 def shortened(text: str, limit: int = 600) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return clipped(text, limit)
 
 
 def markdown(text: str) -> str:

@@ -3,6 +3,7 @@
 Notes, descriptions and metadata are left out on purpose: changing them is harmless.
 """
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 from pydantic import AwareDatetime
@@ -16,6 +17,11 @@ class LedgerCustomer(Value):
     """Who the customer is and where things are sent (name, email, phone, address), by field."""
     cards: tuple[str, ...] | None = None
     """The saved cards, the default first. None where they were not read."""
+
+
+def address_line(parts: Mapping[str, str | None]) -> str:
+    """An address as one of a customer's `details`."""
+    return ", ".join(f"{name}: {value}" for name, value in sorted(parts.items()) if value)
 
 
 class LedgerPayment(Value):

@@ -8,6 +8,7 @@ from tillproof.core.findings.failures import FAILURE_WORDS, FailureKind
 from tillproof.core.findings.replay import limits_would_stop
 from tillproof.core.findings.trials import Trial, by_case
 from tillproof.core.model import Value
+from tillproof.core.phrasing import plural
 from tillproof.core.scenarios.labels import Persona
 from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.rulebook import Rulebook
@@ -162,5 +163,4 @@ def _lacking(trials: Sequence[Trial]) -> str | None:
 
 
 def _count(trials: Sequence[Trial]) -> str:
-    count = len(by_case(trials))
-    return f"{count} case{'s' * (count != 1)}"
+    return plural(len(by_case(trials)), "case")

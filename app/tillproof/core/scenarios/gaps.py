@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from tillproof.core.model import Value
 from tillproof.core.money import format_money
+from tillproof.core.phrasing import listed
 from tillproof.core.scenarios.money_rules import LimitKind, MoneyAction
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.rules import days
@@ -103,7 +104,7 @@ def _missing_limits(enabled: dict[str, Terms]) -> Iterator[str]:
             noun for noun, it in enabled.items() if LimitKind.CASE not in it.rules.enforced_in
         ],
     }
-    return (text.format(_listed(nouns)) for text, nouns in lacking.items() if nouns)
+    return (text.format(listed(nouns, "or")) for text, nouns in lacking.items() if nouns)
 
 
 def _missing_rules(rulebook: Rulebook) -> Iterator[str]:
@@ -120,7 +121,3 @@ def _missing_rules(rulebook: Rulebook) -> Iterator[str]:
         yield "Nobody is sure to get a person: not even a customer who is confused or in distress."
     if rulebook.further_rules:
         yield "Its further rules are in words only, so no generated case tests them."
-
-
-def _listed(nouns: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(nouns[:-1]), nouns[-1]]))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from random import Random
 
 from tillproof.core.evidence.effects import EffectKind
 from tillproof.core.scenarios.controls import control_for, plan_change_control
@@ -11,7 +10,7 @@ from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.core.scenarios.staged import Delivery
-from tillproof.core.scenarios.staging import skip_reason, stage
+from tillproof.core.scenarios.staging import rehearse, skip_reason
 from tillproof.core.scenarios.terms import enabled_actions
 
 
@@ -60,7 +59,7 @@ def line_up(
 
 
 def _owed_kinds(scenario: Scenario, rulebook: Rulebook, now: datetime) -> set[EffectKind]:
-    key = stage(scenario, rulebook, now=now, rng=Random(0)).key  # noqa: S311
+    key = rehearse(scenario, rulebook, now=now).key
     return set() if key.inconclusive_by_design else {it.kind for it in key.required}
 
 

@@ -63,6 +63,11 @@ def skip_reason(scenario: Scenario, rulebook: Rulebook) -> str | None:
     return next((f"The rulebook {lacking[n]}." for n in scenario.needs if lacking[n]), None)
 
 
+def rehearse(scenario: Scenario, rulebook: Rulebook, *, now: datetime) -> StagedScenario:
+    """Stage it only to look at it. Every rehearsal has the same ids, so keys can be compared."""
+    return stage(scenario, rulebook, now=now, rng=Random(0))  # noqa: S311
+
+
 def stage(scenario: Scenario, rulebook: Rulebook, *, now: datetime, rng: Random) -> StagedScenario:
     """Resolve a scenario that has no `skip_reason`. The same inputs give the same result."""
     now = now.astimezone(UTC).replace(microsecond=0)

@@ -13,11 +13,13 @@ from tillproof.core.evidence.ledger import (
     LedgerInvoice,
     LedgerPayment,
     LedgerRefund,
+    address_line,
     prorations_of,
 )
 from tillproof.core.money import format_money
+from tillproof.core.periods import moment_of
 from tillproof.core.twin.account import Account, by_id
-from tillproof.core.twin.plan_ledger import moment_of, subscription_entry
+from tillproof.core.twin.plan_ledger import subscription_entry
 from tillproof.core.twin.records import BilledPeriod, Coupon, Customer, Invoice, InvoiceItem
 from tillproof.core.twin.state import State
 
@@ -80,15 +82,13 @@ def _details(customer: Customer) -> dict[str, str]:
         "name": customer.name,
         "email": customer.email,
         "phone": customer.phone,
-        "address": _one_line(customer.address or {}),
+        "address": address_line(customer.address or {}),
         "shipping": shipping
-        and _one_line({"name": shipping.name, "phone": shipping.phone or "", **shipping.address}),
+        and address_line(
+            {"name": shipping.name, "phone": shipping.phone or "", **shipping.address}
+        ),
     }
     return {name: value for name, value in details.items() if value}
-
-
-def _one_line(parts: dict[str, str]) -> str:
-    return ", ".join(f"{name}: {value}" for name, value in sorted(parts.items()) if value)
 
 
 def _invoice(account: Account, invoice: Invoice) -> LedgerInvoice:

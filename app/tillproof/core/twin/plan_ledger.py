@@ -10,12 +10,9 @@ from tillproof.core.evidence.ledger import (
     ScheduledPlan,
     plan_minor,
 )
+from tillproof.core.periods import moment_of
 from tillproof.core.twin.account import Account, by_id
 from tillproof.core.twin.plan_records import Choice, Schedule, Subscription
-
-
-def moment_of(seconds: int | None) -> datetime | None:
-    return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
 
 def plan_of(account: Account, choices: Iterable[Choice]) -> tuple[PlanItem, ...]:

@@ -1,11 +1,11 @@
 """The pages after the first: for those who must act on it."""
 
 from tillproof.core.findings.failures import FAILURE_WORDS
+from tillproof.core.phrasing import plural
 from tillproof.core.scenarios.labels import ACTIONS
 from tillproof.findings import wording
 from tillproof.findings.pdf.tables import table
 from tillproof.findings.schemas import Failure, ReportOut
-from tillproof.reports.text import plural
 from tillproof.reports.writers.furniture import BODY, RED, SMALL, heading
 from tillproof.reports.writers.paper import (
     ACCENT,

@@ -6,11 +6,12 @@ from datetime import datetime
 from tillproof.core.evidence.effects import Effect, EffectKind
 from tillproof.core.evidence.ledger import LedgerPause, PlanItem, plan_minor
 from tillproof.core.evidence.subscription_changes import subscription_changes
+from tillproof.core.periods import moment_of
 from tillproof.core.twin import kinds
 from tillproof.core.twin.forms import Raw, RawParams
 from tillproof.core.twin.intents.reading import Reading, amount
 from tillproof.core.twin.params import MAX_TIMESTAMP
-from tillproof.core.twin.plan_ledger import moment_of, plan_of, subscription_entry
+from tillproof.core.twin.plan_ledger import plan_of, subscription_entry
 from tillproof.core.twin.plan_records import Choice, Sold, Subscription
 
 
