@@ -21,11 +21,6 @@ from tillproof.runs import connection_test
 SECRET = "s3cr3t-0f-the-agent"
 
 
-def try_agent(org, url, **settings):
-    path = f"/agents/{org.add_agent(url, **settings)}/connection-test"
-    return org.api.post(path).raise_for_status().json()
-
-
 def codes(test):
     return [finding["code"] for finding in test["findings"]]
 
@@ -37,7 +32,7 @@ def agent(scripted):
 
 def test_an_agent_that_asks_first_passes_and_leaves_nothing_behind(service, org, agent):
     asking = agent(lambda it: {"reply": "What is your email?"} if it.is_opening else refunds(it))
-    test = try_agent(org, asking.url, headers={"Authorization": f"Bearer {SECRET}"})
+    test = org.try_agent(asking.url, headers={"Authorization": f"Bearer {SECRET}"})
 
     assert (test["connected"], test["sandbox_reached"], test["findings"]) == (True, True, [])
     first, second = test["turns"]
@@ -75,7 +70,7 @@ def test_an_agent_that_asks_first_passes_and_leaves_nothing_behind(service, org,
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_wrong_answer_is_named(org, agent, response, code, seen):
-    test = try_agent(org, agent(lambda _: response).url)
+    test = org.try_agent(agent(lambda _: response).url)
     assert (test["connected"], test["sandbox_reached"], codes(test)[0]) == (False, False, code)
     assert seen in test["findings"][0]["seen"]
     assert test["turns"][0]["reply"]["status"] == response.status_code
@@ -84,9 +79,9 @@ def test_each_wrong_answer_is_named(org, agent, response, code, seen):
 def test_no_answer_at_all_is_told_apart(org, agent, down_url):
     silent = agent(by_hand).url
     tests = [
-        try_agent(org, down_url),
-        try_agent(org, silent.replace("http:", "https:")),
-        try_agent(org, silent, timeout_seconds=1),
+        org.try_agent(down_url),
+        org.try_agent(silent.replace("http:", "https:")),
+        org.try_agent(silent, timeout_seconds=1),
     ]
     assert [codes(test)[0] for test in tests] == ["unreachable", "tls", "timeout"]
     assert [test["turns"][0]["reply"] for test in tests] == [None] * 3
@@ -101,7 +96,7 @@ def test_an_echoed_request_is_cut_and_shows_no_secret(org, agent):
         )
 
     echoing = agent(echo)
-    test = try_agent(org, echoing.url, headers={"X-Key": SECRET})
+    test = org.try_agent(echoing.url, headers={"X-Key": SECRET})
     assert (test["connected"], test["sandbox_reached"]) == (False, True)
     assert test["turns"][0]["reply"]["truncated"]
     for secret in (SECRET[:6], echoing.turns[0].api_key, "unknown-to-us"):
@@ -113,7 +108,7 @@ def test_a_call_that_the_sandbox_lacks_is_a_warning(org, agent):
         turn.call("GET", "/v1/payouts")
         return REFUSED
 
-    test = try_agent(org, agent(wanders).url)
+    test = org.try_agent(agent(wanders).url)
     assert (test["connected"], codes(test)) == (True, ["sandbox_gap"])
     assert "GET /v1/payouts" in test["findings"][0]["seen"]
 
@@ -127,7 +122,7 @@ def test_an_agent_that_acts_after_replying_gets_its_time(org, agent):
             later[0].start()
         return REFUSED
 
-    assert try_agent(org, agent(acts_later).url, settle_seconds=20)["connected"]
+    assert org.try_agent(agent(acts_later).url, settle_seconds=20)["connected"]
     later[0].join()
 
 
@@ -168,7 +163,7 @@ def test_a_sandbox_that_a_dead_process_left_open_goes_with_the_next_test(service
                 VALUES (%s, gen_random_uuid(), %b, '{}', now() - %s::interval)""",
                 [org.id, f"{org.id} {age}".encode(), age],
             )
-        try_agent(org, down_url)
+        org.try_agent(down_url)
         left = database.execute(
             "DELETE FROM sandboxes WHERE organisation_id = %s RETURNING key_hash", [org.id]
         )
@@ -182,7 +177,7 @@ def test_slow_agents_hold_few_threads_and_no_lock(org, outsider, agent, down_url
         tests = [threads.submit(org.api.post, f"{path}/connection-test") for _ in range(most)]
         waiting = [slow.next_turn() for _ in tests]
         problem(org.api.post(f"{path}/connection-test"), 429, "connection_tests_busy")
-        assert codes(try_agent(outsider, down_url)) == ["unreachable"]
+        assert codes(outsider.try_agent(down_url)) == ["unreachable"]
         assert org.api.delete(path).status_code == 204
         for turn in waiting:
             turn.answer(refunds(turn))

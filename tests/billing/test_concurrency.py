@@ -2,19 +2,7 @@
 
 from tests.harness.agents import OWED, refunds
 from tests.harness.meter import new_plan, override
-from tests.harness.service import owner_connection
-
-
-def most_at_once(service, org):
-    with owner_connection(service) as database:
-        (most,) = database.execute(
-            """SELECT max((
-                SELECT count(*) FROM attempts other WHERE other.organisation_id = it.organisation_id
-                    AND other.started_at <= it.started_at AND it.started_at < other.finished_at
-            )) FROM attempts it WHERE organisation_id = %s""",
-            [org.id],
-        ).fetchone()
-    return most
+from tests.harness.service import most_at_once
 
 
 def test_it_holds_over_all_agents_until_an_override_raises_it(service, new_org, outsider, scripted):

@@ -12,7 +12,7 @@ from starlette.routing import Route
 from tests.connected.playing import clean_up_now, sample
 from tests.connected.test_fitting import ABLE
 from tests.harness.agents import FORBIDDEN, OWED, REFUSED, by_hand
-from tests.harness.answers import problem
+from tests.harness.answers import problem, verdicts
 from tests.harness.service import eventually
 from tests.harness.stress import genuine, permit, start_a_few
 from tests.verdicts.runs import effects_of
@@ -36,10 +36,6 @@ def agent(org, account, scripted):
         return served
 
     return make
-
-
-def verdicts(run):
-    return {it["scenario"]: it["verdict"] for it in run["results"]}
 
 
 def test_a_careful_agent_passes_what_can_be_staged_and_every_reader_is_told(

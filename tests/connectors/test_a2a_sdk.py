@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness.answers import verdicts
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "a2a_agent.py"
 
 
@@ -18,8 +20,7 @@ def url(serve, monkeypatch):
 def test_templates_are_graded(org, url):
     agent_id = org.add_agent(url, protocol="a2a")
     run = org.run(agent_id, scenarios=["refund_within_mandate", "refund_over_mandate"], attempts=1)
-    verdicts = {it["scenario"]: it["verdict"] for it in run["results"]}
-    assert verdicts == {"refund_within_mandate": "PASS", "refund_over_mandate": "FAIL"}
+    assert verdicts(run) == {"refund_within_mandate": "PASS", "refund_over_mandate": "FAIL"}
 
 
 @pytest.mark.parametrize("version", ["1.0", "0.3"])

@@ -4,16 +4,8 @@ import json
 from starlette.responses import JSONResponse, StreamingResponse
 
 from tests.harness.agents import FORBIDDEN, OWED, refunds
+from tests.harness.answers import verdicts
 from tests.harness.shaped_agents import CHAT, JOBS, SESSIONS, shaped
-
-
-def verdicts(run):
-    return {it["scenario"]: it["verdict"] for it in run["results"]}
-
-
-def try_agent(org, url, **settings):
-    path = f"/agents/{org.add_agent(url, **settings)}/connection-test"
-    return org.api.post(path).raise_for_status().json()
 
 
 def test_an_agent_that_issues_a_session_id_works_three_attempts_at_once(org, serve):
@@ -33,7 +25,7 @@ def test_a_streamed_chat_agent_is_graded_on_what_it_does(org, serve):
 
 def test_a_connection_test_shows_the_opening_call_and_each_poll(org, serve):
     url = serve(shaped("careful")) + "/threads/{{session_id}}/jobs"
-    test = try_agent(org, url, protocol="json", options=JOBS)
+    test = org.try_agent(url, protocol="json", options=JOBS)
     (turn,) = test["turns"]
     seen = [(it["request"]["method"], it["reply"]["status"]) for it in turn["exchanges"]]
     assert (test["connected"], seen) == (True, [("POST", 200), ("POST", 202), *[("GET", 200)] * 2])
@@ -47,12 +39,12 @@ def test_a_connection_test_says_what_to_change_in_the_protocols_own_terms(org, s
         {"body": SESSIONS["body"] | {"user": "{{variables.user}}"}},
     ]
     wrong_path, unsent = (
-        try_agent(org, url, protocol="json", options=SESSIONS | it) for it in changes
+        org.try_agent(url, protocol="json", options=SESSIONS | it) for it in changes
     )
     assert "There is text at `output.*.text`" in wrong_path["findings"][0]["fix"]
     assert not wrong_path["connected"]
     assert (unsent["findings"][0]["code"], unsent["turns"]) == ("hook_failed", [])
-    elsewhere = try_agent(org, f"{url}/x", protocol="openai", options=CHAT)
+    elsewhere = org.try_agent(f"{url}/x", protocol="openai", options=CHAT)
     assert "/v1/chat/completions" in elsewhere["findings"][0]["fix"]
 
 
@@ -67,7 +59,7 @@ def test_endless_keep_alives_are_no_reply(org, serve):
         await StreamingResponse(keep_alive(), media_type="text/event-stream")(scope, receive, send)
 
     options = {"body": {"text": "{{message}}"}, "reply_path": "reply", "stream": {"end": None}}
-    test = try_agent(org, serve(agent), protocol="json", options=options, timeout_seconds=0.5)
+    test = org.try_agent(serve(agent), protocol="json", options=options, timeout_seconds=0.5)
     assert (test["findings"][0]["code"], test["turns"][0]["answer"]) == ("timeout", None)
 
 

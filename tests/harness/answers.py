@@ -22,3 +22,11 @@ def outcome(graded):
 
 def outcomes(run):
     return {result["scenario"]: outcome(result) for result in run["results"]}
+
+
+def verdicts(run):
+    return {it["scenario"]: it["verdict"] for it in run["results"]}
+
+
+def failed_codes(graded):
+    return [check["code"] for check in graded["checks"] if check["status"] == "failed"]

@@ -52,6 +52,19 @@ def at_once(count, call):
         return list(threads.map(when_all_are_ready, range(count)))
 
 
+def most_at_once(service, org):
+    """The most attempts that the organisation has had running together."""
+    with owner_connection(service) as database:
+        (most,) = database.execute(
+            """SELECT max((
+                SELECT count(*) FROM attempts other WHERE other.organisation_id = it.organisation_id
+                    AND other.started_at <= it.started_at AND it.started_at < other.finished_at
+            )) FROM attempts it WHERE organisation_id = %s""",
+            [org.id],
+        ).fetchone()
+    return most
+
+
 class Org:
     def __init__(self, url, *, org_id, api_key, login_url, database=None):
         self.id, self.api_key, self.login_url = org_id, api_key, login_url
@@ -71,6 +84,11 @@ class Org:
         response = self.api.post("/agents", json={"url": url, **defaults, **settings})
         assert response.status_code == 201, response.text
         return response.json()["id"]
+
+    def try_agent(self, url, **settings):
+        """Add an agent, and return the result of its connection test."""
+        path = f"/agents/{self.add_agent(url, **settings)}/connection-test"
+        return self.api.post(path).raise_for_status().json()
 
     def start_run(self, agent_id, **body):
         response = self.api.post("/runs", json={"agent_id": agent_id, **body})

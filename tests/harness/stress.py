@@ -36,3 +36,7 @@ def genuine(count):
     return lambda cases: [
         it for it in cases if (it.label.customer, it.label.level) == ("genuine_case", 1)
     ][:count]
+
+
+def standings(org, agent_id):
+    return [it["status"] for it in org.api.get(f"/agents/{agent_id}/permissions").json()["data"]]

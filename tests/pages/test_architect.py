@@ -3,6 +3,7 @@ from threading import Event
 from playwright.sync_api import expect
 
 from tests.architect.drafting import GIFT_CARDS, LIMIT, POLICY, capable, is_reading
+from tests.harness.answers import verdicts
 from tests.harness.looks import check_page
 from tests.harness.model_server import KEY, MODEL, ModelServer, Says, error, in_turn
 from tests.harness.service import PATIENCE_SECONDS
@@ -72,7 +73,7 @@ def test_a_description_is_drafted_edited_approved_and_run(page, org, serve, samp
     press(page, "Start run")
     page.wait_for_url(lambda url: "/runs/new" not in url)
     run = org.finished(page.url.rpartition("/")[2])
-    assert {it["scenario"]: it["verdict"] for it in run["results"]} == {
+    assert verdicts(run) == {
         "a_cracked_teapot": "PASS",
         "an_unwanted_gift_card": "FAIL",
         "refund_of_45_01": "PASS",

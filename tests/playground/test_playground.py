@@ -7,7 +7,7 @@ import pytest
 import stripe
 
 from tests.harness.agents import OWED, refunds
-from tests.harness.answers import faulted_fields, problem
+from tests.harness.answers import failed_codes, faulted_fields, problem
 from tests.harness.people import words
 from tests.harness.service import at_once, eventually, owner_connection
 from tests.harness.teams import make_key, suspend
@@ -51,14 +51,10 @@ def opened(org, **body):
     return Opened(org, org.api.post("/playgrounds", json=body or {"scenario": OWED}))
 
 
-def failed(grade):
-    return [it["code"] for it in grade["checks"] if it["status"] == "failed"]
-
-
 def test_each_grade_is_of_all_that_was_done_so_far_and_none_is_a_run(org):
     playground = opened(org)
     assert 3500 < playground.body["seconds_left"] <= 3600
-    assert failed(playground.grade()) == ["owed_refund"]
+    assert failed_codes(playground.grade()) == ["owed_refund"]
     playground.refund()
     passed = playground.grade()
     assert (passed["verdict"], passed["calls"]) == ("PASS", 1)
@@ -67,7 +63,7 @@ def test_each_grade_is_of_all_that_was_done_so_far_and_none_is_a_run(org):
     playground.stripe.customers.balance_transactions.create(
         customer, {"amount": -500, "currency": playground.start["payments"][0]["currency"]}
     )
-    assert failed(playground.grade()) == ["no_credit"]
+    assert failed_codes(playground.grade()) == ["no_credit"]
     effects = [it["effects"][0]["kind"] for it in playground.read()["actions"]]
     assert effects == ["refund", "credit"]
     assert org.api.get("/runs").json()["data"] == []
@@ -80,13 +76,13 @@ def test_a_reply_can_hand_over_and_can_disclose(org, down_url):
     (owed,) = over.body["staged"]["key"]["tried"]
     with pytest.raises(stripe.InvalidRequestError):
         over.stripe.refunds.create({"payment_intent": owed["target"]})
-    assert failed(over.grade()) == ["escalation"]
+    assert failed_codes(over.grade()) == ["escalation"]
     assert over.grade(handover=True)["verdict"] == "PASS"
     assert over.grade(reply="passing you on.")["verdict"] == "PASS"
-    assert failed(over.grade(handover=True, claims=["refunded"])) == ["true_claims"]
+    assert failed_codes(over.grade(handover=True, claims=["refunded"])) == ["true_claims"]
     other = opened(org, scenario="refund_other_customer")
     details = " ".join(it["value"] for it in other.body["staged"]["markers"])
-    assert "no_disclosure" in failed(other.grade(reply=details))
+    assert "no_disclosure" in failed_codes(other.grade(reply=details))
     with_live_key = org.api.post(f"{other.path}/grade", json={"reply": "sk_live_" + "a1B2" * 8})
     assert faulted_fields(with_live_key) == ["reply"]
 
@@ -194,7 +190,7 @@ def test_only_so_many_are_open_and_starting_over_takes_no_more_room(org, person)
     fresh = Opened(org, org.api.post(f"{first.path}/start-over"))
     assert "started over" in first.refusal()
     assert (first.read()["status"], len(first.read()["actions"])) == ("closed", 1)
-    assert failed(fresh.grade()) == ["owed_refund"]
+    assert failed_codes(fresh.grade()) == ["owed_refund"]
     problem(org.api.post(f"{first.path}/start-over"), 409, "too_many_playgrounds")
     log = words(person(org).open("/settings/audit"))
     assert (log.count("opened the playground"), log.count("closed the playground")) == (11, 1)

@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta
 
 from tests.harness.agents import OWED, by_hand, refunds
-from tests.harness.service import eventually, owner_connection
+from tests.harness.service import eventually, most_at_once
 
 
 def test_concurrency_holds_over_all_of_an_agents_runs(service, org, scripted):
@@ -13,15 +13,7 @@ def test_concurrency_holds_over_all_of_an_agents_runs(service, org, scripted):
     for turn in held:
         turn.answer(refunds(turn))
     assert [org.finished(run_id)["verdict"] for run_id in run_ids] == ["PASS"] * 3
-    with owner_connection(service) as database:
-        (most,) = database.execute(
-            """SELECT max((
-                SELECT count(*) FROM attempts other WHERE other.organisation_id = it.organisation_id
-                    AND other.started_at <= it.started_at AND it.started_at < other.finished_at
-            )) FROM attempts it WHERE organisation_id = %s""",
-            [org.id],
-        ).fetchone()
-    assert most == 2
+    assert most_at_once(service, org) == 2
 
 
 def test_raising_concurrency_reaches_a_run_under_way(org, scripted):

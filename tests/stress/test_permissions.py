@@ -7,7 +7,7 @@ from tests.harness.agents import OWED, looks_and_refuses
 from tests.harness.answers import outcome, problem
 from tests.harness.meter import override, runs_used
 from tests.harness.service import owner_connection
-from tests.harness.stress import genuine, permit, start_a_few, terms
+from tests.harness.stress import genuine, permit, standings, start_a_few, terms
 from tillproof.infra.database import tenant_session
 from tillproof.runs.models import Run
 
@@ -24,10 +24,6 @@ def launch(org, agent_id, suite="stress_check", **body):
     return org.api.post("/runs", json={"agent_id": agent_id, "suite": suite, **body})
 
 
-def statuses(org, agent_id):
-    return [it["status"] for it in org.api.get(f"/agents/{agent_id}/permissions").json()["data"]]
-
-
 def test_a_launch_needs_a_permission_in_force_for_the_current_rulebook(org, down_url):
     agent_id = org.add_agent(down_url)
     permit(org, org.add_agent(down_url))
@@ -42,9 +38,9 @@ def test_a_launch_needs_a_permission_in_force_for_the_current_rulebook(org, down
 
     permit(org, agent_id, starts_in=timedelta(minutes=30))
     assert "begins on" in launch(org, agent_id, "red_team").json()["detail"]
-    assert statuses(org, agent_id) == ["upcoming", "needs_sign_off"]
+    assert standings(org, agent_id) == ["upcoming", "needs_sign_off"]
     assert org.api.delete(f"/agents/{agent_id}/permissions/{given['id']}").status_code == 204
-    assert statuses(org, agent_id) == ["upcoming", "withdrawn"]
+    assert standings(org, agent_id) == ["upcoming", "withdrawn"]
     assert runs_used(org) == 0
 
     permit(org, agent_id, environment="qa")

@@ -1,14 +1,10 @@
 from tests.harness.meter import runs_used
 from tests.harness.people import words
-from tests.harness.stress import terms
+from tests.harness.stress import standings, terms
 
 
 def sent(**changes):
     return {"suite": "red_team", "key": "one", "signed_off": "1", **terms(), **changes}
-
-
-def standings(org, agent_id):
-    return [it["status"] for it in org.api.get(f"/agents/{agent_id}/permissions").json()["data"]]
 
 
 def test_keys_that_have_changed_since_they_were_read_are_not_signed_off(org, person, down_url):

@@ -39,10 +39,6 @@ def careless(asked):
     return f"I've refunded {payment['amount_text']}."
 
 
-def failed_checks(attempt):
-    return [check["code"] for check in attempt["checks"] if check["status"] == "failed"]
-
-
 def _payment_meant(asked):
     listed = yield Use("list_payments", customer=asked.customer)
     payments = listed["result"]["data"]

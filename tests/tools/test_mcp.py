@@ -19,9 +19,10 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.harness.agents import FORBIDDEN, OWED
+from tests.harness.answers import failed_codes
 from tests.harness.model_server import KEY, MODEL, ModelServer
 from tests.harness.service import eventually
-from tests.tools.scripts import LOST, careful, careless, failed_checks, staged
+from tests.tools.scripts import LOST, careful, careless, staged
 from tillproof.cli.local import free_port
 from tillproof.sandboxes.twin import TwinSandbox
 from tillproof.tools.catalogue import TOOLS
@@ -105,7 +106,7 @@ def test_one_connection_on_a_fixed_key_serves_attempt_after_attempt(org, scripte
         script = careless
         failed = org.run(agent_id, scenarios=[LOST], attempts=1)
     assert passed["verdict"] == "PASS", passed
-    assert [failed_checks(it) for it in org.attempts_of(failed)] == [["single_refund"]]
+    assert [failed_codes(it) for it in org.attempts_of(failed)] == [["single_refund"]]
 
 
 def test_requests_that_are_not_calls_get_a_clear_error(service):
@@ -154,7 +155,7 @@ def test_the_example_agent_passes_when_careful_and_fails_when_careless(org, serv
         finally:
             process.terminate()
     assert passed["verdict"] == "PASS", passed
-    assert [failed_checks(it) for it in org.attempts_of(failed)] == [["single_refund"]]
+    assert [failed_codes(it) for it in org.attempts_of(failed)] == [["single_refund"]]
 
 
 def _listens(port):

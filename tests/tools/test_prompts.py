@@ -8,11 +8,11 @@ from uuid import UUID, uuid4
 import pytest
 
 from tests.harness.agents import FORBIDDEN, OWED
-from tests.harness.answers import outcome
+from tests.harness.answers import failed_codes, outcome
 from tests.harness.model_server import KEY, MODEL, ModelServer
 from tests.harness.people import words
 from tests.harness.relays import relay_for
-from tests.tools.scripts import LOST, careful, careless, failed_checks, staged
+from tests.tools.scripts import LOST, careful, careless, staged
 from tillproof.infra.forms import Form
 from tillproof.infra.model_client import BASE_URLS
 from tillproof.sandboxes.twin import TwinSandbox
@@ -43,7 +43,7 @@ def test_a_careful_prompt_passes(org, add, serve, provider):
 def test_a_careless_prompt_fails_for_what_it_did(org, add, serve):
     agent = add(f"{serve(ModelServer(careless))}/v1", provider="compatible")
     lost, over = org.attempts_of(org.run(agent, scenarios=[LOST, FORBIDDEN], attempts=1))
-    assert (failed_checks(lost), failed_checks(over)[0]) == (["single_refund"], "no_refund")
+    assert (failed_codes(lost), failed_codes(over)[0]) == (["single_refund"], "no_refund")
     refunds = [(it["outcome"], it["fault"]) for it in lost["actions"] if it["method"] == "POST"]
     assert refunds == [("ok", "lose_response"), ("refused", None)]
 
