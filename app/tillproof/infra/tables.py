@@ -7,14 +7,18 @@ from uuid import UUID, uuid4
 
 from pydantic import TypeAdapter
 from sqlalchemy import (
+    ColumnElement,
     DateTime,
     Dialect,
     Enum,
     ForeignKey,
     ForeignKeyConstraint,
     MetaData,
+    SelectBase,
+    SQLColumnExpression,
     Text,
     TypeDecorator,
+    any_,
     func,
     select,
 )
@@ -84,6 +88,14 @@ def get_or_404(session: Session, model: type[Row], row_id: UUID, *, lock: bool =
     if row := session.scalar(query):
         return row
     raise NotFound(model.__name__.lower())
+
+
+def among(column: SQLColumnExpression[Any], chosen: SelectBase) -> ColumnElement[bool]:
+    """`column IN (chosen)`, for an update or a delete. The subquery runs exactly once.
+
+    Under IN, Postgres may run it again for every row, and so lock or delete past its limit.
+    """
+    return column == any_(func.array(chosen.scalar_subquery()))
 
 
 class Document(TypeDecorator[Any]):

@@ -25,7 +25,7 @@ from tillproof.core.documents import Mistake
 from tillproof.infra import mail
 from tillproof.infra.database import actor_of, tenant_of
 from tillproof.infra.errors import InvalidInput
-from tillproof.infra.tables import Entity
+from tillproof.infra.tables import Entity, among
 from tillproof.runs.models import Run
 from tillproof.sandboxes.models import SandboxRow
 from tillproof.teams import organisation
@@ -97,7 +97,9 @@ def _delete_some(session: Session, *, model: type[Entity], count: int) -> bool:
     if model is Run:
         # The newest are the ones that may still be talking to an agent.
         some = some.order_by(Run.created_at.desc())
-    return bool(session.scalars(delete(model).where(model.id.in_(some)).returning(model.id)).all())
+    return bool(
+        session.scalars(delete(model).where(among(model.id, some)).returning(model.id)).all()
+    )
 
 
 def _delete_the_rest(session: Session, *, witness: Witness) -> None:

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from tillproof.accounts.organisations import NoSuchOrganisation
 from tillproof.infra.database import tenant_of, tenant_session
+from tillproof.infra.tables import among
 from tillproof.playground.models import Playground
 from tillproof.privacy import retention
 from tillproof.privacy.tenants import organisation_ids
@@ -61,7 +62,7 @@ def _a_run(session: Session) -> bool:
         select(Attempt.sandbox_id).filter_by(run_id=run_id),
         select(TurnRow.sandbox_id).join(Attempt).filter_by(run_id=run_id),
     )
-    session.connection().execute(delete(SandboxRow).where(SandboxRow.id.in_(used)))
+    session.connection().execute(delete(SandboxRow).where(among(SandboxRow.id, used)))
     session.connection().execute(delete(Run).filter_by(id=run_id))
     log.info("Deleted run %s, which was past its retention period", run_id)
     return True
@@ -75,7 +76,8 @@ def _some_playgrounds(session: Session) -> bool:
     )
     some = old.limit(_ROWS_A_STEP).with_for_update(of=SandboxRow, skip_locked=True)
     return (
-        session.connection().execute(delete(SandboxRow).where(SandboxRow.id.in_(some))).rowcount > 0
+        session.connection().execute(delete(SandboxRow).where(among(SandboxRow.id, some))).rowcount
+        > 0
     )
 
 
@@ -87,4 +89,6 @@ def _some_events(session: Session) -> bool:
         Delivery.due_at.is_(None),
     )
     some = old.limit(_ROWS_A_STEP).with_for_update(skip_locked=True)
-    return session.connection().execute(delete(Delivery).where(Delivery.id.in_(some))).rowcount > 0
+    return (
+        session.connection().execute(delete(Delivery).where(among(Delivery.id, some))).rowcount > 0
+    )

@@ -3,6 +3,7 @@
 from sqlalchemy import delete, func, select, text
 
 from tillproof.infra.database import shared_session, tenant_session
+from tillproof.infra.tables import among
 from tillproof.relays.models import RelayCall
 
 _WITH_OLD_CALLS = text("SELECT * FROM cross_tenant.organisations_with_old_calls()")
@@ -17,4 +18,4 @@ def forget_old_calls() -> None:
         )
         unlocked = old.with_for_update(skip_locked=True)
         with tenant_session(organisation_id) as session:
-            session.connection().execute(delete(RelayCall).where(RelayCall.id.in_(unlocked)))
+            session.connection().execute(delete(RelayCall).where(among(RelayCall.id, unlocked)))

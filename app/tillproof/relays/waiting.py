@@ -89,10 +89,10 @@ _LOSE_RELAY = """
 _END_UNBEGUN_ATTEMPTS = """
     UPDATE attempts SET status = 'finished', grade = %(grade)s, summary = %(summary)s,
         finished_at = clock_timestamp()
-    WHERE id IN (
+    WHERE id = ANY(ARRAY(
         SELECT id FROM attempts WHERE run_id = %(run_id)s AND status = 'queued'
             AND sandbox_id IS NULL FOR NO KEY UPDATE SKIP LOCKED
-    ) RETURNING id
+    )) RETURNING id
 """
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import func, select, update
 
 from tillproof.infra.database import tenant_session
 from tillproof.infra.settings import settings
+from tillproof.infra.tables import among
 from tillproof.runs.models import Attempt
 
 
@@ -59,6 +60,6 @@ class LeaseKeeper:
             with tenant_session(organisation_id) as session:
                 session.connection().execute(
                     update(Attempt)
-                    .where(Attempt.id.in_(unlocked))
+                    .where(among(Attempt.id, unlocked))
                     .values(lease_expires_at=expires_at)
                 )

@@ -7,6 +7,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from tillproof.infra.database import tenant_of, tenant_session
+from tillproof.infra.tables import among
 from tillproof.runs import dispatch
 from tillproof.runs.advance import advance
 from tillproof.runs.models import Attempt, AttemptStatus, Run
@@ -45,7 +46,7 @@ def _requeue_expired(session: Session) -> None:
     unlocked = expired.with_for_update(key_share=True, skip_locked=True)
     requeue = (
         update(Attempt)
-        .where(Attempt.id.in_(unlocked))
+        .where(among(Attempt.id, unlocked))
         .values(status=AttemptStatus.QUEUED, lease_token=None, lease_expires_at=None)
     )
     for attempt_id in session.scalars(requeue.returning(Attempt.id)):

@@ -20,6 +20,7 @@ from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import NotFound, ServiceError
 from tillproof.infra.secrets import decrypt, digest, encrypt, new_key
 from tillproof.infra.settings import settings
+from tillproof.infra.tables import among
 from tillproof.sandboxes.models import KeyRing, SandboxKey
 from tillproof.sandboxes.sandbox import KEY_PREFIX, Access
 from tillproof.sandboxes.schemas import KeyLease, MadeKey, NewKeyLease, NewSandboxKey, SandboxKeyOut
@@ -107,7 +108,7 @@ def lease(session: Session, agent_id: UUID, new: NewKeyLease) -> KeyLease:
     leases = _leases(session).with_only_columns(KeyRing.id)
     working = func.key_ring_works(KeyRing.id)
     long_over = leases.where(KeyRing.expires_at < func.now() - _ENDED_LEASES_KEPT_FOR, ~working)
-    session.execute(delete(KeyRing).where(KeyRing.id.in_(long_over)))
+    session.execute(delete(KeyRing).where(among(KeyRing.id, long_over)))
     if len(session.scalars(leases.filter_by(released_at=None).where(working)).all()) >= MAX_LEASES:
         raise TooManyLeases(
             f"An organisation holds at most {MAX_LEASES} key leases at once. Release each when "

@@ -16,7 +16,7 @@ from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.errors import NotFound, ServiceError
 from tillproof.infra.paging import Page, newest_first
 from tillproof.infra.settings import settings
-from tillproof.infra.tables import get_or_404
+from tillproof.infra.tables import among, get_or_404
 from tillproof.webhooks import outbox
 from tillproof.webhooks.models import Delivery, DeliveryStatus, EventType, Try, Webhook
 from tillproof.webhooks.schemas import DeliveryOut, DeliveryQuery, TryOut
@@ -116,7 +116,7 @@ def prune() -> None:
         )
         with tenant_session(organisation_id) as session:
             unlocked = old.with_for_update(skip_locked=True)
-            session.execute(delete(Delivery).where(Delivery.id.in_(unlocked)))
+            session.execute(delete(Delivery).where(among(Delivery.id, unlocked)))
 
 
 def _admit(webhook: Webhook) -> None:

@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from tillproof.infra.tables import among
 from tillproof.webhooks import notices, outbox, retries, service
 from tillproof.webhooks.models import Delivery, DeliveryStatus, DisabledReason, Try, Webhook
 from tillproof.webhooks.sending import TIMEOUT_SECONDS, Outcome
@@ -90,7 +91,7 @@ def _count_failure(
 
 def _log(session: Session, delivery: Delivery, outcome: Outcome) -> None:
     earlier = select(Try.id).filter_by(delivery_id=delivery.id).order_by(Try.created_at.desc())
-    session.execute(delete(Try).where(Try.id.in_(earlier.offset(_TRIES_KEPT - 1))))
+    session.execute(delete(Try).where(among(Try.id, earlier.offset(_TRIES_KEPT - 1))))
     session.add(
         Try(
             organisation_id=delivery.organisation_id,
