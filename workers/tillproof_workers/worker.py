@@ -1,6 +1,7 @@
 """The Celery worker. A message carries no work; it sends a thread to look for some."""
 
 import logging
+import sys
 import threading
 import warnings
 
@@ -17,6 +18,10 @@ from tillproof.runs.execution import execute
 from tillproof.runs.leases import Lease, LeaseKeeper, LeaseLost
 from tillproof_workers import spares
 from tillproof_workers.repeating import start_repeating
+
+# Attempts give way whenever they wait. Each thread that is ready wakes this often to ask for its
+# turn, and at the usual 5 ms that takes more time than it shares out.
+_SWITCH_SECONDS = 0.025
 
 log = logging.getLogger(__name__)
 app = celery()
@@ -89,6 +94,7 @@ def _keep_our_logging(**_: object) -> None:
 
 
 def run() -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # Celery's advice against root names an option that we lack. Its refusal to take pickled
     # messages as root is an error, and stays.
     warnings.filterwarnings("ignore", category=SecurityWarning, module="celery")

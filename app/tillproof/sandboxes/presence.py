@@ -25,9 +25,8 @@ from tillproof.sandboxes.store import assume_runtime_role
 _BEAT_SECONDS = 0.25
 _RECONNECT_SECONDS = 1
 _NOTICING = """
-    WITH gone AS (
-        SELECT id FROM web_processes
-        WHERE lost_at IS NULL AND id NOT IN (SELECT id FROM live_web_processes)
+    WITH live AS MATERIALIZED (SELECT * FROM live_web_processes), gone AS (
+        SELECT id FROM web_processes WHERE lost_at IS NULL AND id NOT IN (SELECT id FROM live)
     ), noticed AS (
         UPDATE web_processes SET lost_at = clock_timestamp()
         WHERE lost_at IS NULL AND id IN (SELECT id FROM gone)
@@ -50,7 +49,7 @@ _INTERRUPTED = f"""
     {_NOTICING}
     SELECT EXISTS (SELECT FROM gone)
         OR EXISTS (SELECT FROM web_processes WHERE lost_at >= %(since)s)
-        OR NOT EXISTS (SELECT FROM live_web_processes WHERE started_at <= %(since)s),
+        OR NOT EXISTS (SELECT FROM live WHERE started_at <= %(since)s),
         EXISTS (
             SELECT FROM web_processes
             WHERE lost_at IS NULL AND seen_at < clock_timestamp() - interval '{STALL_SECONDS} s'
