@@ -8,6 +8,7 @@ from typing import NoReturn, TypeVar
 
 from tillproof.connectors.connector import AgentFailed
 from tillproof.core.grading.result import Reason
+from tillproof.infra import aside
 
 Result = TypeVar("Result")
 
@@ -75,7 +76,7 @@ class Halt:
                 outcome.set_exception(error)
             over.set()
 
-        threading.Thread(target=carry_out, name="attended", daemon=True).start()
+        aside.start(carry_out)
         with self.waking(over.set):
             over.wait()
         if not wait([outcome], grace_seconds).done:

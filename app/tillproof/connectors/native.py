@@ -54,14 +54,15 @@ class NativeConnector:
         self._line = line
 
     def open(self, context: Context) -> None:
-        self._constant = _in_every_turn(context)
+        # The policy is most of each turn, and is encoded once.
+        self._opening = json.dumps(_in_every_turn(context)).removesuffix("}")
 
     def send(self, message: Message) -> Reply:
-        turn = self._constant | _in_this_turn(message)
+        rest = json.dumps(_in_this_turn(message)).removeprefix("{")
         call = Call(
             until=self._line.target.turn_deadline(),
             headers={**values.JSON_HEADERS, "Idempotency-Key": message.request_id},
-            body=json.dumps(turn).encode(),
+            body=f"{self._opening}, {rest}".encode(),
             id=message.request_id,
         )
         with sending.deliver(self._line, call, message) as response:

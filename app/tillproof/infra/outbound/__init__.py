@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from email.message import Message
+from functools import lru_cache
 from http.client import HTTPResponse
 from http.cookiejar import CookieJar
 from types import SimpleNamespace
@@ -32,11 +33,12 @@ __all__ = ["Failure", "OutboundClient", "OutboundError", "OutboundResponse", "Ou
 # A request that crosses the server's close cannot be told from one that it acted on, and is not
 # sent again. So connections go well before the shortest common idle limit (Gunicorn's 2 s).
 _KEEP_ALIVE_SECONDS = 1.0
-_DEFAULT_HEADERS = {"User-Agent": "Tillproof", "Accept": "*/*"}
+_DEFAULT_HEADERS = {"Accept-Encoding": "gzip", "User-Agent": "Tillproof", "Accept": "*/*"}
 # These follow from the URL and the body, or from what we can decode, whatever the caller says.
 _OWN_HEADERS = {"host", "content-length", "transfer-encoding", "accept-encoding"}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
+_checked = lru_cache(maxsize=256)(parse_url)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,6 @@ class OutboundClient:
         self._policy = policy
         self._ssl_context = ssl_context
         self._cookies = CookieJar()
-        self._checked: dict[str, httpx.URL] = {}
         self._kept: tuple[httpcore.HTTP11Connection, Stream] | None = None
         self._hung_up = False
 
@@ -129,9 +130,7 @@ class OutboundClient:
         """Like `request`, under the same limits, but hands over the body as it comes."""
         deadline = time.monotonic() + timeout_seconds
         try:
-            if (target := self._checked.get(url)) is None:
-                target = parse_url(url, self._policy)
-                self._checked = {url: target}
+            target = _checked(url, self._policy)
             request = self._build(method, target, headers, content)
         except ValueError as error:
             raise OutboundError(Failure.BLOCKED, str(error), may_have_arrived=False) from None
@@ -167,25 +166,26 @@ class OutboundClient:
         if not _TOKEN.fullmatch(method):
             raise ValueError("The HTTP method is not valid.")
         method = method.upper()
-        headers = httpx.Headers(
-            {"Host": url.netloc.decode("ascii"), "Accept-Encoding": "gzip", **_DEFAULT_HEADERS},
-            encoding="latin-1",
-        )
         for name, value in given.items():
             if not _TOKEN.fullmatch(name):
                 raise ValueError("A header's name is empty, or has a space, colon or the like.")
             if not _HEADER_VALUE.fullmatch(value):
                 raise ValueError(f"The {name} header must be one line of plain ASCII text.")
-            if name.lower() not in _OWN_HEADERS:
-                headers[name] = value.strip()
+        pairs = [
+            *{"Host": url.netloc.decode("ascii"), **_DEFAULT_HEADERS}.items(),
+            *((name, it.strip()) for name, it in given.items() if name.lower() not in _OWN_HEADERS),
+        ]
+        headers = {name.lower(): (name, value) for name, value in pairs}
         if content is not None or method in ("POST", "PUT", "PATCH"):
-            headers["Content-Length"] = str(len(content or b""))
-        if cookies := "; ".join(filter(None, [headers.get("Cookie"), self._cookies_for(url)])):
-            headers["Cookie"] = cookies
+            headers["content-length"] = "Content-Length", str(len(content or b""))
+        _, own_cookies = headers.get("cookie", ("", ""))
+        if cookies := "; ".join(filter(None, [own_cookies, self._cookies_for(url)])):
+            headers["cookie"] = "Cookie", cookies
         address = httpcore.URL(
             scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
         )
-        return httpcore.Request(method, address, headers=headers.raw, content=content)
+        raw = [(name.encode(), value.encode("latin-1")) for name, value in headers.values()]
+        return httpcore.Request(method, address, headers=raw, content=content)
 
     def _cookies_for(self, url: httpx.URL) -> str | None:
         if not self._cookies:

@@ -4,14 +4,17 @@ import queue
 import socket
 import ssl
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from ipaddress import ip_address
-from select import POLLIN, poll
+from select import POLLIN, POLLOUT, poll
+from typing import TypeVar
 
 import httpcore
 import httpx
 
+from tillproof.infra import aside
 from tillproof.infra.addresses import (
     Address,
     literal_address,
@@ -19,31 +22,56 @@ from tillproof.infra.addresses import (
 from tillproof.infra.outbound.call import Call
 from tillproof.infra.outbound.errors import Failure
 
+_Result = TypeVar("_Result")
 _FALLBACK_CONNECT_SECONDS = 4.0
 _SSL_CONTEXT_LOCK = threading.Lock()
 
 
 class Stream(httpcore.NetworkStream):
-    """A socket on which every operation gets only the time that the current call has left."""
+    """A socket on which every operation gets only the time that the current call has left.
+
+    Each system call hands the interpreter to another thread, so it makes as few as it can.
+    """
 
     def __init__(self, sock: socket.socket, call: Call) -> None:
+        sock.setblocking(False)
         self._sock = sock
+        self._unsent = bytearray()
         self.call = call
 
-    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        self._sock.settimeout(self.call.seconds_left())
-        return self._sock.recv(max_bytes)
-
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        rest = memoryview(buffer)
+        """A request's head and body leave together, once its answer is asked for."""
+        self._unsent += buffer
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self._unsent:
+            # There may be an early answer, such as a 413 that was sent before closing.
+            with suppress(ConnectionError, ssl.SSLError):
+                self._send()
+            self._wait(POLLIN)
+        return self._when_ready(POLLIN, lambda: self._sock.recv(max_bytes))
+
+    def _send(self) -> None:
+        rest, self._unsent = memoryview(self._unsent), bytearray()
+        self.call.seconds_left()
+        self.call.sent = True
         while rest:
-            self._sock.settimeout(self.call.seconds_left())
-            self.call.sent = True
+            rest = rest[self._when_ready(POLLOUT, partial(self._sock.send, rest)) :]
+
+    def _when_ready(self, event: int, operation: Callable[[], _Result]) -> _Result:
+        while self.call.seconds_left():
             try:
-                rest = rest[self._sock.send(rest) :]
-            except (ConnectionError, ssl.SSLError) as error:
-                # httpcore then looks for an early answer, such as a 413 sent before closing.
-                raise httpcore.WriteError from error
+                return operation()
+            except BlockingIOError:
+                self._wait(event)
+            except ssl.SSLWantReadError:
+                self._wait(POLLIN)
+            except ssl.SSLWantWriteError:
+                self._wait(POLLOUT)
+        raise TimeoutError
+
+    def _wait(self, event: int) -> None:
+        _is_ready(self._sock, event, self.call.seconds_left())
 
     def close(self) -> None:
         self._sock.close()
@@ -55,12 +83,14 @@ class Stream(httpcore.NetworkStream):
             socket.socket.shutdown(self._sock, socket.SHUT_RDWR)
 
     def get_extra_info(self, info: str) -> bool | None:
-        if info != "is_readable":
-            return None
-        # Not `select`, which fails on descriptors above 1023.
-        poller = poll()
-        poller.register(self._sock, POLLIN)
-        return bool(poller.poll(0))
+        return _is_ready(self._sock, POLLIN, 0) if info == "is_readable" else None
+
+
+def _is_ready(sock: socket.socket, event: int, within_seconds: float) -> bool:
+    # Not `select`, which fails on descriptors above 1023.
+    poller = poll()
+    poller.register(sock, event)
+    return bool(poller.poll(within_seconds * 1000))
 
 
 def resolve(host: str, call: Call) -> list[Address]:
@@ -75,8 +105,8 @@ def resolve(host: str, call: Call) -> list[Address]:
             found = []
         answers.put(list(dict.fromkeys(ip_address(entry[4][0]) for entry in found)))
 
-    # getaddrinfo has no timeout. A thread for each lookup keeps one slow name from delaying others.
-    threading.Thread(target=look_up, name="outbound-dns", daemon=True).start()
+    # getaddrinfo has no timeout. On a thread of its own, one slow name delays no other.
+    aside.start(look_up)
     try:
         addresses = answers.get(timeout=call.seconds_left())
     except queue.Empty:
