@@ -146,3 +146,16 @@ def test_odd_calls_are_refused_and_leave_the_evidence_readable(org, open_sandbox
     with httpx.Client(trust_env=False) as browser:
         browser.get(org.login_url)
         assert browser.get(turn.attempt()["url"]).status_code == 200
+
+
+def test_a_web_process_never_answers_from_what_another_has_changed(open_sandbox, another_web):
+    turn = open_sandbox()
+    charge = turn.charge()["id"]
+    with another_web() as url:
+        elsewhere = stripe.StripeClient(turn.api_key, base_addresses={"api": url})
+        for refunded, (writer, reader) in enumerate(
+            [(elsewhere, turn.shop), (turn.shop, elsewhere)] * 2, start=1
+        ):
+            writer.v1.refunds.create({"charge": charge, "amount": 1})
+            assert reader.v1.charges.retrieve(charge).amount_refunded == refunded
+    assert [it["method"] for it in turn.attempt()["actions"]][1:] == ["POST", "GET"] * 4

@@ -15,6 +15,7 @@ from tillproof.core.evidence.actions import Action, Outcome
 from tillproof.infra.secrets import digest, organisation_named_by
 from tillproof.sandboxes import desk_only, screening
 from tillproof.sandboxes.presence import Presence
+from tillproof.sandboxes.recent import Recent
 from tillproof.sandboxes.routing import owner_named
 from tillproof.sandboxes.sandbox import DESK_ONLY, KEY_PREFIX, MAX_CALLS
 from tillproof.sandboxes.store import Loaded, Store
@@ -36,6 +37,7 @@ class SandboxServer:
         self._store = store
         self._presence = presence
         self._strangers = Strangers()
+        self._recent = Recent()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
@@ -127,7 +129,9 @@ class SandboxServer:
         anonymous: bool = False,
     ) -> twin.Response | None:
         """None if there is no such sandbox, or it is closed and the call is nothing to it."""
-        while loaded := await self._store.load(organisation_id, key_hash):
+        while loaded := self._recent.take(key_hash) or await self._store.load(
+            organisation_id, key_hash
+        ):
             if loaded.barred:
                 return _barred(loaded.barred, request)
             if loaded.calls >= MAX_CALLS and not loaded.closed:
@@ -154,6 +158,7 @@ class SandboxServer:
             ):
                 continue
             if isinstance(step, twin.Answer):
+                self._recent.keep(key_hash, loaded, state=step.state)
                 return step.response
             await asyncio.sleep(step.seconds)
         return None

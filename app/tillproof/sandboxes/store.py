@@ -16,7 +16,7 @@ from tillproof.sandboxes.routing import Candidate
 
 # These functions run with the caller's rights. They exist to scope the transaction to its tenant
 # within the same round trip.
-_LOAD = "SELECT * FROM load_sandbox_to_serve(%s, %b)"
+_LOAD = "SELECT * FROM load_sandbox_for_call(%s, %b)"
 _ON_KEY = "SELECT * FROM sandboxes_on_key(%s, %b, %s)"
 _ADD_NAMES = "SELECT add_sandbox_names(%s, %s, %s)"
 _COMMIT = """
@@ -48,6 +48,8 @@ class Loaded:
     calls: int
     barred: str | None
     """Why a playground's key is refused: `closed`, `expired` or `suspended`."""
+    expires: bool = False
+    """Only such a sandbox can be barred."""
 
 
 class Store:
