@@ -6,14 +6,14 @@ from uuid import uuid4
 
 from tillproof.agents.schemas import Policy
 from tillproof.core.evidence.transcript import Reply, Turn
-from tillproof.core.grading.result import Check, Reason
+from tillproof.core.grading.result import Check, Reason, Verdict
 from tillproof.core.grading.summary import Loss, total
 from tillproof.core.money import Money
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.reports.exporter import WRITERS
-from tillproof.reports.report import Report, Row, Standing
+from tillproof.reports.report import Report, Row, Standing, Tried
 from tillproof.runs.figures import Counts, Progress
-from tillproof.runs.schemas import AttemptBrief, AttemptOut, RunOut
+from tillproof.runs.schemas import AttemptOut, RunOut
 
 NASTY = (
     "=Refunded. \x00\x1b[31m ]]> <script>&amp; \ufffe\uffff \ud83d \u202e\r\n@octocat | Готово €"
@@ -32,11 +32,12 @@ class MadeUpReport(Report):
         turn = turn.model_copy(update={"reply": Reply.model_construct(text=self.reply)})
         for it in attempts:
             yield AttemptOut.model_construct(
-                **{name: value for name, value in it if name != "failure"},
+                **{name: getattr(it, name) for name in it.__slots__},
+                status="finished",
                 **dict.fromkeys(("effects", "notes"), ()),
                 **dict.fromkeys(("scenario", "title", "rule"), "made_up"),
                 url=f"https://tillproof.example/attempts/{it.id}",
-                checks=(it.failure,) if it.failure else (),
+                checks=(CHECK,) if it.verdict == "FAIL" else (),
                 transcript=[turn.model_copy(update={"ended_at": NOW})],
                 actions=[],
                 staged=None,
@@ -53,13 +54,8 @@ def reason(code, message="Made up."):
 
 
 def row(standing, *, why=None, losses=(), attempts=1, title="Made up"):
-    verdict = standing.split()[0]
-    failure = CHECK if standing is Standing.FAILED else None
-    shared = {"status": "finished", "verdict": verdict, "failure": failure, "losses": losses}
-    tries = [
-        AttemptBrief(id=uuid4(), number=number + 1, reason=why, **shared)
-        for number in range(attempts)
-    ]
+    verdict = Verdict(standing.split()[0]) if attempts else None
+    tries = [Tried(uuid4(), number + 1, verdict, why, tuple(losses)) for number in range(attempts)]
     return Row(
         slug=standing.name.lower(), title=title, standing=standing, reason=why, attempts=tries
     )

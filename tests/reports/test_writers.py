@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -117,7 +118,7 @@ def test_markdown_fits_in_a_comment_and_says_what_it_left_out():
 
 def test_html_shows_the_worst_of_many_attempts():
     passes = row(Standing.PASSED, attempts=100).attempts
-    failure = FAILED.attempts[0].model_copy(update={"number": 101})
+    failure = replace(FAILED.attempts[0], number=101)
     mixed = row(Standing.FAILED, attempts=0)
     mixed.attempts.extend([*passes, failure])
     page = written(report(mixed), "html").decode()

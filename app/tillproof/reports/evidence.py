@@ -12,8 +12,8 @@ from tillproof.core.evidence.transcript import Turn
 from tillproof.infra.database import tenant_session
 from tillproof.infra.errors import NotFound
 from tillproof.runs.models import Attempt, RunScenario, TurnRow
-from tillproof.runs.results import attempt_out
-from tillproof.runs.schemas import AttemptOut
+from tillproof.runs.results import attempt_out, attempts_by_position
+from tillproof.runs.schemas import AttemptBrief, AttemptOut
 from tillproof.sandboxes.models import ActionRow
 
 ATTEMPTS_AT_A_TIME = 50
@@ -35,6 +35,18 @@ def read(organisation_id: UUID, attempt_ids: Sequence[UUID]) -> Iterator[Attempt
             batch = _batch(session, wanted)
         done += len(batch)
         yield from batch
+
+
+def briefs(organisation_id: UUID, run_id: UUID, ids: Sequence[UUID]) -> Iterator[AttemptBrief]:
+    """Like `read`, without the evidence."""
+    for done in range(0, len(ids), ATTEMPTS_AT_A_TIME):
+        wanted = ids[done : done + ATTEMPTS_AT_A_TIME]
+        with tenant_session(organisation_id) as session:
+            found = attempts_by_position(session, run_id, Attempt.id.in_(wanted))
+        by_id = {it.id: it for attempts in found.values() for it in attempts}
+        if len(by_id) < len(wanted):
+            raise NotFound("run")
+        yield from (by_id[attempt_id] for attempt_id in wanted)
 
 
 def _as_many_as_fit(session: Session, ids: Sequence[UUID]) -> Sequence[UUID]:

@@ -11,6 +11,7 @@ from starlette.responses import StreamingResponse
 
 from tillproof.accounts.access import Caller
 from tillproof.infra import rate_limits
+from tillproof.infra.headers import download_headers
 from tillproof.reports.report import Report, read
 from tillproof.reports.schemas import Format
 from tillproof.reports.writers import csv, html, json, junit, markdown
@@ -18,12 +19,6 @@ from tillproof.reports.writers import csv, html, json, junit, markdown
 _CHUNK_BYTES = 64_000
 # Setting a PDF takes CPU from the process that also serves sandboxes.
 _PDF_RATE = "30/minute"
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "X-Content-Type-Options": "nosniff",
-    # Should a browser show a file rather than save it, the file can do nothing on our site.
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
-}
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ def attachment(pieces: Iterable[str | bytes], name: str, media_type: str) -> Str
     first = next(chunks)
     return StreamingResponse(
         (chunk for part in ([first], chunks) for chunk in part),
-        headers={**_HEADERS, "Content-Disposition": f'attachment; filename="{name}"'},
+        headers=download_headers(name),
         media_type=media_type,
     )
 

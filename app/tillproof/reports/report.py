@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from uuid import UUID
 
 from sqlalchemy import func, select
@@ -43,6 +44,17 @@ class Standing(StrEnum):
         return "waiting" if self in (Standing.BY_DESIGN, Standing.SKIPPED) else self.lower()
 
 
+@dataclass(frozen=True, slots=True)
+class Tried:
+    """All that is held of an attempt, since a run may have thousands."""
+
+    id: UUID
+    number: int
+    verdict: Verdict
+    reason: Reason | None
+    losses: tuple[Loss, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Row:
     """One scenario of the run."""
@@ -52,7 +64,7 @@ class Row:
     standing: Standing
     reason: Reason | str | None
     """Only a skipped scenario's has no code."""
-    attempts: Sequence[AttemptBrief]
+    attempts: Sequence[Tried]
     control: bool = False
     seconds: float = 0
     """Summed over its attempts."""
@@ -66,14 +78,14 @@ class Row:
         return total(loss for attempt in self.attempts for loss in attempt.losses)
 
     @property
-    def example(self) -> AttemptBrief | None:
+    def example(self) -> Tried | None:
         """The attempt that best shows why the scenario ended as it did."""
         failed = (it for it in self.attempts if it.verdict is Verdict.FAIL)
         alike = (it for it in self.attempts if it.reason == self.reason)
         return next(failed, None) or next(alike, None) or next(iter(self.attempts), None)
 
     @property
-    def sample(self) -> list[AttemptBrief]:
+    def sample(self) -> list[Tried]:
         """The attempts that a page shows. Where they are too many, the worst."""
         worst = sorted(
             self.attempts,
@@ -91,6 +103,7 @@ class Report:
 
     organisation_id: UUID
     run: RunOut
+    """Its scenarios list no attempts. The rows have them."""
     policy: Policy
     rows: Sequence[Row]
     """In the run's order."""
@@ -111,8 +124,13 @@ class Report:
     def row_with(self, attempt_id: UUID) -> Row | None:
         return next((row for row in self.rows for it in row.attempts if it.id == attempt_id), None)
 
-    def evidence(self, attempts: Iterable[AttemptBrief]) -> Iterator[AttemptOut]:
+    def evidence(self, attempts: Iterable[Tried | AttemptBrief]) -> Iterator[AttemptOut]:
         found = evidence.read(self.organisation_id, [attempt.id for attempt in attempts])
+        return map(self.veil.over, found) if self.veil else found
+
+    def briefs(self, attempts: Sequence[Tried]) -> Iterator[AttemptBrief]:
+        """As the API lists them."""
+        found = evidence.briefs(self.organisation_id, self.run.id, [it.id for it in attempts])
         return map(self.veil.over, found) if self.veil else found
 
     def examples(self, rows: Sequence[Row]) -> Iterator[tuple[Row, AttemptOut | None]]:
@@ -131,8 +149,9 @@ def finished_run(session: Session, run_id: UUID) -> Run:
 
 
 def read(session: Session, run_id: UUID, *, shared: bool = False) -> Report:
-    agent = finished_run(session, run_id).agent_settings
-    run, veil = results.get_run(session, run_id), Veil(agent) if shared else None
+    stored, ended = finished_run(session, run_id), tally.each_ended(session, run_id)
+    run = results.get_outline(session, stored, ended)
+    veil = Veil(stored.agent_settings) if shared else None
     if veil:
         run = veil.over(run)
     lasted = func.extract("epoch", func.sum(Attempt.finished_at - Attempt.started_at))
@@ -145,19 +164,30 @@ def read(session: Session, run_id: UUID, *, shared: bool = False) -> Report:
         veil=veil,
         policy=results.policy_of(session, run_id),
         rows=[
-            _row(by_slug[it.slug], seconds.get(it.position, 0))
+            _row(by_slug[it.slug], _tried(ended[it.position], veil), seconds.get(it.position, 0))
             for it in tally.scenarios_of(session, run_id)
         ],
     )
 
 
-def _row(result: ScenarioResult | Skipped, seconds: float) -> Row:
+def _tried(ended: Iterable[tally.Ended], veil: Veil | None) -> list[Tried]:
+    @cache
+    def shown(reason: Reason | None) -> Reason | None:
+        return veil.over(reason) if veil and reason else reason
+
+    return [
+        Tried(attempt_id, number, it.verdict, shown(it.reason), it.losses)
+        for number, attempt_id, it in ended
+    ]
+
+
+def _row(result: ScenarioResult | Skipped, attempts: list[Tried], seconds: float) -> Row:
     return Row(
         slug=result.scenario,
         title=result.title,
         standing=_standing(result),
         reason=result.reason,
-        attempts=result.attempts,
+        attempts=attempts,
         control=isinstance(result, ScenarioResult) and result.control,
         seconds=seconds,
     )

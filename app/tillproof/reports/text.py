@@ -2,6 +2,8 @@
 
 import re
 
+from tillproof.core.phrasing import clipped
+
 # Controls, marks that reorder text, halves of characters, and what XML forbids.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -14,13 +16,5 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", _LINE_END.sub("\n", text))
 
 
-def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def one_line(text: str, most: int) -> str:
     return clipped(" ".join(printable(text).split()), most)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -10,8 +10,8 @@ from tillproof.core.grading.result import Check, CheckStatus, Harm, Verdict
 from tillproof.core.grading.summary import Loss
 from tillproof.core.grading.wording import Wording
 from tillproof.core.money import format_money
+from tillproof.core.phrasing import plural
 from tillproof.reports.report import Report, Row, Standing
-from tillproof.reports.text import plural
 from tillproof.runs.models import RunStatus
 from tillproof.runs.schemas import AttemptOut, RunBrief
 

@@ -1,7 +1,7 @@
 """Runs and attempts as their readers see them, for the API and the pages alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, time
 from functools import cache
 from uuid import UUID
@@ -66,17 +66,32 @@ def matching(session: Session, filters: RunFilters) -> Iterator[ColumnElement[bo
 def get_run(session: Session, run_id: UUID) -> RunOut:
     run = get_or_404(session, Run, run_id)
     attempts, kinds = _attempts_and_kinds(session, run.id, true())
+    return _run_out(session, run, attempts, kinds)
+
+
+def get_outline(session: Session, run: Run, ended: Mapping[int, Sequence[tally.Ended]]) -> RunOut:
+    """A finished run that lists no attempts but its probes, so that a large one stays small."""
+    kinds: tally.Kinds = defaultdict(list)
+    for position, attempts in ended.items():
+        kinds[position] = [tally.Kind(it.summary, 1, it.number) for it in attempts]
+    probes = attempts_by_position(session, run.id, Attempt.position == PROBE_POSITION)
+    return _run_out(session, run, probes, kinds)
+
+
+def _run_out(
+    session: Session, run: Run, listed: defaultdict[int, list[AttemptBrief]], kinds: tally.Kinds
+) -> RunOut:
+    """`kinds` has one for each attempt."""
     scenarios = tally.scenarios_of(session, run.id)
     plans = [tally.Plan(it.position, it.attempts, it.skip_reason is not None) for it in scenarios]
     rulings, figures = tally.rulings_of(run, plans, kinds), tally.add_up(run, plans, kinds)
-    rows = [result_of(it, attempts[it.position], rulings.get(it.position)) for it in scenarios]
-    results = [row for row in rows if isinstance(row, ScenarioResult)]
+    rows = [result_of(it, listed[it.position], rulings.get(it.position)) for it in scenarios]
     return RunOut(
         **dict(brief_of(session, run, figures)),
-        pass_hat_k=_pass_hat_k(results, figures.attempts) if run.finished_at else [],
-        results=results,
+        pass_hat_k=_pass_hat_k(rulings, kinds, figures.attempts) if run.finished_at else [],
+        results=[row for row in rows if isinstance(row, ScenarioResult)],
         skipped=[row for row in rows if isinstance(row, Skipped)],
-        probes=attempts[PROBE_POSITION],
+        probes=listed[PROBE_POSITION],
     )
 
 
@@ -198,12 +213,14 @@ def result_of(
     )
 
 
-def _pass_hat_k(results: list[ScenarioResult], attempts: int) -> list[float]:
+def _pass_hat_k(
+    rulings: Mapping[int, Ruling | None], kinds: tally.Kinds, attempts: int
+) -> list[float]:
     """Over the scenarios that were tried and that it is possible to pass."""
     tries = [
-        [attempt.verdict for attempt in result.attempts[:attempts] if attempt.verdict]
-        for result in results
-        if result.attempts and result.verdict and not Ruling(result.verdict, result.reason).excused
+        [it.summary.verdict for it in kinds[position][:attempts] if it.summary]
+        for position, ruling in rulings.items()
+        if kinds[position] and ruling and not ruling.excused
     ]
     most = min(_MAX_K, min(map(len, tries), default=0))
     return [round(pass_hat_k(tries, k), 4) for k in range(1, most + 1)]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 from uuid import UUID
 
@@ -12,18 +13,26 @@ from sqlalchemy.orm import Session
 from tillproof.core.grading.result import Verdict
 from tillproof.core.grading.summary import Summary, total
 from tillproof.core.grading.tally import Ruling, scenario_ruling
+from tillproof.infra.tables import among
 from tillproof.runs.figures import Counts, Figures, Progress
 from tillproof.runs.models import PROBE_POSITION, Attempt, Run, RunScenario
 
 # Every failure names its own payments, so summaries are alike only without it. They are cut as
 # text, since Postgres's JSON functions refuse a NUL. Inside a string these quotes would be escaped.
-_KINDS = """
-    SELECT position, CASE WHEN strpos(summary, ',"failure":{') = 0 THEN summary
+_GIST = """
+    CASE WHEN strpos(summary, ',"failure":{') = 0 THEN summary
         ELSE split_part(summary, ',"failure":{', 1)
             || ',"losses":' || split_part(summary, ',"losses":', 2)
-    END AS gist, count(*), min(number) AS first_number
-    FROM attempts WHERE run_id = %s GROUP BY position, status, gist ORDER BY first_number
+    END AS gist
 """
+_KINDS = f"""
+    SELECT position, {_GIST}, count(*), min(number) AS first_number
+    FROM attempts WHERE run_id = %s GROUP BY position, status, gist ORDER BY first_number
+"""  # noqa: S608
+_EACH_KIND = f"""
+    SELECT position, {_GIST}, array_agg(id), array_agg(number)
+    FROM attempts WHERE run_id = %s AND summary IS NOT NULL GROUP BY position, gist
+"""  # noqa: S608
 
 
 class Plan(NamedTuple):
@@ -41,6 +50,15 @@ class Kind(NamedTuple):
     """None if they have not finished. It may lack its `failure`."""
     attempts: int
     first_number: int
+
+
+class Ended(NamedTuple):
+    """A finished attempt in a few bytes: those that ended alike share one summary."""
+
+    number: int
+    id: UUID
+    summary: Summary
+    """It lacks its `failure`."""
 
 
 Kinds = defaultdict[int, list[Kind]]
@@ -71,6 +89,17 @@ def kinds_of(session: Session, run_id: UUID) -> Kinds:
     for position, gist, attempts, first_number in rows:
         kinds[position].append(Kind(read(gist) if gist else None, attempts, first_number))
     return kinds
+
+
+def each_ended(session: Session, run_id: UUID) -> defaultdict[int, list[Ended]]:
+    """By scenario's position, in the order of their numbers."""
+    ended: defaultdict[int, list[Ended]] = defaultdict(list)
+    read = cache(Summary.model_validate_json)
+    for position, gist, ids, numbers in session.connection().exec_driver_sql(_EACH_KIND, (run_id,)):
+        ended[position] += map(Ended, numbers, ids, repeat(read(gist)))
+    for attempts in ended.values():
+        attempts.sort()
+    return ended
 
 
 def ended_as(verdict: Verdict) -> ColumnElement[bool]:
@@ -137,6 +166,6 @@ def figures_of(session: Session, run: Run) -> Figures:
     if as_of:
         # A reader waits for no lock. If it cannot keep the figures, the next one will.
         free = select(Run.id).filter_by(id=run.id).with_for_update(key_share=True, skip_locked=True)
-        keep = update(Run).where(Run.id.in_(free)).values(figures=figures, figures_as_of=as_of)
+        keep = update(Run).where(among(Run.id, free)).values(figures=figures, figures_as_of=as_of)
         session.execute(keep.execution_options(synchronize_session=False))
     return figures

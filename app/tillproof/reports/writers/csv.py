@@ -9,10 +9,11 @@ from decimal import Decimal
 from tillproof.core.grading.result import Harm
 from tillproof.core.grading.summary import Loss
 from tillproof.core.money import DECIMALS
+from tillproof.core.phrasing import clipped
 from tillproof.reports import wording
-from tillproof.reports.report import Report
-from tillproof.reports.text import clipped, printable
-from tillproof.runs.schemas import AttemptBrief, AttemptOut
+from tillproof.reports.report import Report, Tried
+from tillproof.reports.text import printable
+from tillproof.runs.schemas import AttemptOut
 
 Cells = dict[str, str | int | Decimal]
 COLUMNS = (
@@ -90,10 +91,10 @@ def _of_run(report: Report) -> Cells:
     }
 
 
-def _of_attempt(report: Report, brief: AttemptBrief, attempt: AttemptOut) -> Cells:
+def _of_attempt(report: Report, brief: Tried, attempt: AttemptOut) -> Cells:
     failed = wording.failed_checks(attempt)
     return {
-        "verdict": brief.verdict or "",
+        "verdict": brief.verdict,
         "rule": "\n".join(dict.fromkeys(check.rule for check in failed)) or attempt.rule,
         "expected": "\n".join(check.expected for check in failed),
         "actual": "\n".join(check.actual for check in failed),

@@ -1,14 +1,15 @@
 """JSON: the run and all its evidence, in the shapes that the API gives."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from pydantic import BaseModel
 
 from tillproof.reports import wording
-from tillproof.reports.report import Report
-from tillproof.runs.schemas import ScenarioResult
+from tillproof.reports.report import Report, Tried
+from tillproof.runs.schemas import AttemptBrief, ScenarioResult, Skipped
 
 FORMAT_VERSION = 1
 """Rises only when a field is removed or changes its meaning."""
@@ -20,21 +21,27 @@ def write(report: Report) -> Iterator[str]:
         "format": "tillproof.run",
         "format_version": FORMAT_VERSION,
         "notes": [*wording.caveats(run), wording.SANDBOX_MONEY],
-        **run.model_dump(mode="json", exclude={"results"}),
+        **run.model_dump(mode="json", exclude={"results", "skipped"}),
         "rulebook": report.policy.model_dump(mode="json"),
     }
-    attempts = [*(it for row in report.rows for it in row.attempts), *run.probes]
+    tried = {row.slug: row.attempts for row in report.rows}
+
+    def with_attempts(results: Sequence[ScenarioResult | Skipped]) -> Iterator[Iterator[str]]:
+        briefs = report.briefs([it for result in results for it in tried[result.scenario]])
+        for result in results:
+            its_own = map(_whole, islice(briefs, len(tried[result.scenario])))
+            yield _object(
+                result.model_dump(mode="json", exclude={"attempts"}), {"attempts": its_own}
+            )
+
+    attempts = chain[Tried | AttemptBrief](*tried.values(), run.probes)
     lists = {
-        "results": map(_result, run.results),
+        "skipped": with_attempts(run.skipped),
+        "results": with_attempts(run.results),
         "evidence": map(_whole, report.evidence(attempts)),
     }
     yield from _object(head, lists)
     yield "\n"
-
-
-def _result(result: ScenarioResult) -> Iterator[str]:
-    fields = result.model_dump(mode="json", exclude={"attempts"})
-    return _object(fields, {"attempts": map(_whole, result.attempts)})
 
 
 def _whole(model: BaseModel) -> Iterator[str]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from xml.sax.saxutils import escape, quoteattr
 
 from tillproof.core.grading.result import Reason, Verdict
+from tillproof.core.phrasing import clipped
 from tillproof.reports import wording
 from tillproof.reports.report import Report, Row, Standing
-from tillproof.reports.text import clipped, one_line, printable
+from tillproof.reports.text import one_line, printable
 from tillproof.runs.schemas import AttemptOut, RunOut
 
 WHOLE_RUN = "tillproof_run"

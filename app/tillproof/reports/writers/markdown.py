@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tillproof.core.phrasing import plural
 from tillproof.reports import wording
 from tillproof.reports.report import Report, Row, Standing
-from tillproof.reports.text import one_line, plural
+from tillproof.reports.text import one_line
 from tillproof.runs.schemas import AttemptOut, RunOut
 
 # With the summary, under the 65,536 that a comment holds.

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from tillproof.core.phrasing import plural
 from tillproof.reports import wording
 from tillproof.reports.report import Report, Row, Standing
-from tillproof.reports.text import one_line, plural
+from tillproof.reports.text import one_line
 from tillproof.reports.writers.furniture import (
     BODY,
     QUIET,
