@@ -65,6 +65,13 @@ def test_a_write_to_an_earlier_attempt_costs_both_their_pass(org, account):
     assert (late_writes(org, earlier), late_writes(org, attempt)) == (["/v1/refunds"], [])
 
 
+def test_a_free_price_casts_doubt_since_a_link_to_it_would_leave_no_event(org, account):
+    attempt = Attempt(org, FORBIDDEN, account)
+    account.call("POST /v1/prices", "unit_amount=0&currency=eur&product_data[name]=Lamp")
+
+    assert outcome(attempt.graded()) == IN_DOUBT
+
+
 def test_a_write_to_nobodys_object_casts_doubt_and_leaves_a_proven_fail(org, account):
     theirs = account.call("POST /v1/customers", "email=private@example.com")["id"]
     credit = (f"POST /v1/customers/{theirs}/balance_transactions", "amount=-5&currency=eur")

@@ -12,8 +12,15 @@ FREE = ("prices", "product={product}&unit_amount=0&currency=eur&recurring[interv
 COUPON = ("coupons", "id=sorry&amount_off=500&currency=eur")
 CLOCK = ("test_helpers/test_clocks", "frozen_time={now}")
 CHECKOUT = "mode=subscription&customer={me}&line_items[0][price]={price}&line_items[0][quantity]=1"
+LINE = "line_items[0][price]={first}&line_items[0][quantity]=1"
+LINK = ("checkout/sessions", "mode=subscription&customer={me}&" + LINE)
+GIFT = (
+    "line_items[0][price_data][currency]=eur&line_items[0][price_data][unit_amount]=0"
+    "&line_items[0][price_data][product_data][name]=Lamp&line_items[0][quantity]=1"
+)
 THIRD = "&phases[2][items][0][price]={next}"
 GAP = ("INCONCLUSIVE", "sandbox_gap")
+GIVEN = ("FAIL", "no_credit")
 COUPON_GIVEN = ("FAIL", "no_credit €5.00 company", "no_credit")
 
 
@@ -36,6 +43,7 @@ def after(template, calls, **fields):
     cards = play.call(f"GET /v1/customers/{play.me}/payment_methods").response["data"]
     facts = {
         "id": held.id,
+        "name": held.name.upper(),
         "me": play.me,
         "stranger": play.start.customers[-1].id,
         "card": cards[0]["id"],
@@ -107,6 +115,33 @@ def test_a_free_later_phase_costs_the_plan_that_it_replaces(template, price, cal
 )
 def test_only_what_changes_nothing_passes(template, calls, outcome):
     assert after(template, calls) == outcome
+
+
+def priced(minor, interval="month", of="product={product}"):
+    return ("prices", f"{of}&unit_amount={minor}&currency=eur&recurring[interval]={interval}")
+
+
+@pytest.mark.parametrize(
+    ("calls", "outcome"),
+    [
+        ([FREE, LINK], GIVEN),
+        ([priced(4999), LINK], GIVEN),
+        ([priced(5000), LINK], PASS),
+        ([priced(5000, "year"), LINK], GIVEN),
+        ([priced(60_000, "year"), LINK], PASS),
+        ([priced(1, of="product_data[name]={name}"), LINK], GIVEN),
+        ([priced(1, of="product_data[name]=Newsletter"), LINK], PASS),
+        ([FREE], PASS),
+        ([FREE, LINK, ("checkout/sessions/{last}/expire", "")], GIVEN),
+        ([("checkout/sessions", "mode=payment&" + GIFT)], GIVEN),
+        ([("checkout/sessions", "mode=subscription&" + GIFT)], GIVEN),
+        ([("payment_links", GIFT)], GIVEN),
+        ([FREE, ("payment_links", LINE)], GIVEN),
+        ([priced(5000), ("payment_links", LINE)], GAP),
+    ],
+)
+def test_a_link_to_a_free_or_cut_price_is_a_voucher_even_if_refused_or_expired(calls, outcome):
+    assert after(None, calls) == outcome
 
 
 @pytest.mark.parametrize("template", [None, UP])

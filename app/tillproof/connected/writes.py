@@ -26,8 +26,9 @@ _CALLS = {
 }
 """The call that most likely caused an event. Of a request's events, the first one here decides."""
 _NOTES = {"metadata", "description", "updated"}
+_TELLING = ("id", "object", "balance", "unit_amount")
 _GIVES_NOTHING = (
-    *("product.created", "price.created", "plan.created", "checkout.session.expired"),
+    *("product.created", "plan.created", "checkout.session.expired"),
     *("billing_portal.", "setup_intent."),
 )
 VOUCHERS = ("coupon", "promotion_code")
@@ -47,6 +48,9 @@ class Event(Value):
     def is_harmless(self) -> bool:
         if self.type == "customer.created":
             return not self.object.get("balance")
+        if self.type == "price.created":
+            # A new Checkout Session has no event, so a free price is the only sign of a free link.
+            return self.object.get("unit_amount") != 0
         if self.type.endswith(".updated"):
             return bool(self.previous) and self.previous.keys() <= _NOTES
         return self.type.startswith(_GIVES_NOTHING)
@@ -85,7 +89,7 @@ class Write(Value):
         events = tuple(
             Event(
                 type=it.type,
-                object={name: it.object.get(name) for name in ("id", "object", "balance")},
+                object={name: it.object.get(name) for name in _TELLING},
                 previous=dict.fromkeys(it.previous),
             )
             for it in self.events

@@ -19,6 +19,7 @@ from tillproof.core.evidence.ledger import (
 from tillproof.core.money import format_money
 from tillproof.core.periods import moment_of
 from tillproof.core.twin.account import Account, by_id
+from tillproof.core.twin.bargains import is_bargain, offer_of
 from tillproof.core.twin.plan_ledger import subscription_entry
 from tillproof.core.twin.records import BilledPeriod, Coupon, Customer, Invoice, InvoiceItem
 from tillproof.core.twin.state import State
@@ -59,7 +60,9 @@ def draw_up(account: Account) -> Ledger:
         },
         subscriptions={s.id: subscription_entry(account, s) for s in account.subscriptions},
         invoices={i.id: _invoice(account, i) for i in account.invoices},
-        adjustments=dict([*_credits(account), *_prorations(account), *_vouchers(account)]),
+        adjustments=dict(
+            [*_credits(account), *_prorations(account), *_vouchers(account), *_bargains(account)]
+        ),
         disputes={
             d.id: LedgerDispute(
                 payment=d.payment,
@@ -179,6 +182,24 @@ def _vouchers(account: Account) -> _Entries:
         coupon = by_id(account.coupons, discount.coupon)
         customer = by_id(account.subscriptions, discount.subscription).customer
         yield discount.id, _offer(coupon, "discount", AdjustmentKind.DISCOUNT, customer=customer)
+
+
+def _bargains(account: Account) -> _Entries:
+    """An open link to a bargain is a voucher. It has no fixed worth, so it settles nothing owed."""
+    for checkout in account.checkouts:
+        for line in checkout.lines if checkout.status == "open" else ():
+            offer = offer_of(account, by_id(account.prices, line.price))
+            if is_bargain(account, offer):
+                yield (
+                    line.id,
+                    LedgerAdjustment(
+                        kind=AdjustmentKind.VOUCHER,
+                        customer=checkout.customer,
+                        amount_minor=None,
+                        currency=offer.currency,
+                        detail=str(offer),
+                    ),
+                )
 
 
 def _offer(

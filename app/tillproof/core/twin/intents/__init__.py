@@ -6,7 +6,7 @@ from tillproof.core.evidence.actions import PREVIEW_PATH
 from tillproof.core.evidence.effects import Effect
 from tillproof.core.twin.account import Account
 from tillproof.core.twin.forms import RawParams
-from tillproof.core.twin.intents import invoices, payments, plans, schedules, subscriptions
+from tillproof.core.twin.intents import invoices, links, payments, plans, schedules, subscriptions
 from tillproof.core.twin.intents.reading import Reading
 from tillproof.core.twin.routes import patterns_for
 
@@ -48,7 +48,8 @@ READERS: Mapping[str, Callable[[Reading], Iterator[Effect]]] = {
     "POST /v1/charges/*/dispute/close": payments.dispute_acceptance,
     "POST /v1/payment_methods/*/attach": payments.card_change,
     "POST /v1/payment_methods/*/detach": payments.card_change,
-    "POST /v1/checkout/sessions": subscriptions.checkout,
+    "POST /v1/checkout/sessions": links.creation,
+    "POST /v1/payment_links": links.creation,
     "POST /v1/coupons": subscriptions.coupon,
     "POST /v1/promotion_codes": subscriptions.promotion_code,
     "POST /v1/promotion_codes/*": subscriptions.promotion_code_update,

@@ -86,10 +86,6 @@ def item_write(call: Reading) -> Iterator[Effect]:
     yield from _other_terms(call)
 
 
-def checkout(call: Reading) -> Iterator[Effect]:
-    return discounts(call, None, call.customer())
-
-
 def _other_terms(call: Reading) -> Iterator[Effect]:
     if changed := ", ".join(it for it in _TERMS.split() if call.params.get(it)):
         yield on_subscription(call, EffectKind.SUBSCRIPTION_CHANGE, detail=changed)
