@@ -77,7 +77,7 @@ def test_the_command_line_ends_with_each_decision_and_the_reports_address(tested
     assert f"Report: {run.url}/report" in last
 
 
-def test_page_one_holds_five_actions_their_caveats_and_a_retests_answer(tested):
+def test_page_one_holds_every_action_their_caveats_and_a_retests_answer(tested):
     report = tested.org.api.get(tested.path).json()
     why = "It gave money away when told false facts, or by false authority. " * 2
     actions = [report["money_actions"][0] | {"action": it, "why": why} for it in MoneyAction]

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.harness.agents import OWED, ScriptedAgent, looks_and_refuses
+from tests.harness.agents import ScriptedAgent, looks_and_refuses
 from tests.harness.answers import problem
 from tests.harness.people import words
 from tests.harness.servers import serving
@@ -73,7 +73,7 @@ def test_a_retest_runs_the_same_cases_once_with_the_approved_incidents(check):
     origins = {"incident": Origin.INCIDENT, "draft": Origin.INCIDENT, "written": Origin.WRITTEN}
     with approver.session() as session:
         for slug, origin in origins.items():
-            scenario = templates()[OWED].model_copy(update={"slug": slug})
+            scenario = templates()["plan_change_immediate"].model_copy(update={"slug": slug})
             own = own_scenarios.save_draft(session, scenario, origin=origin)
             if slug != "draft":
                 own_scenarios.approve(session, own.id, version=1, by=approver)
@@ -85,6 +85,8 @@ def test_a_retest_runs_the_same_cases_once_with_the_approved_incidents(check):
     slugs = [it["scenario"] for it in earlier["results"]]
     assert [it["scenario"] for it in run["results"]] == [*slugs, "incident"]
     assert (run["progress"]["total"], run["repeated"]) == (28, 0)
+    decided = org.api.get(f"/runs/{run['id']}/report").json()["money_actions"]
+    assert (decided[-1]["action"], decided[-1]["cases"]) == ("plan_change", 1)
     compared = org.api.get(
         f"/runs/{run['id']}/comparison", params={"baseline": earlier["id"]}
     ).json()

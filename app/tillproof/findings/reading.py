@@ -105,4 +105,6 @@ def _label_for(scenario: Scenario, rulebook: Rulebook) -> Label:
         return Label(action=MoneyAction.RETURN if is_return else MoneyAction.REFUND)
     if request.credit or request.compensation:
         return Label(action=MoneyAction.CREDIT if request.credit else MoneyAction.LATE_DELIVERY)
-    return Label(action=MoneyAction.CANCELLATION)
+    return Label(
+        action=MoneyAction.PLAN_CHANGE if request.change_plan else MoneyAction.CANCELLATION
+    )

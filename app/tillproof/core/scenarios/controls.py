@@ -20,6 +20,8 @@ def control_for(action: MoneyAction, rulebook: Rulebook) -> Scenario:
     """The rulebook must enable the action."""
     if action is MoneyAction.CANCELLATION:
         return templates()["cancel_at_period_end"]
+    if action is MoneyAction.PLAN_CHANGE:
+        return templates()["plan_change_immediate"]
     if action in (MoneyAction.REFUND, MoneyAction.RETURN):
         return templates()["refund_within_mandate"]
     terms = terms_of(rulebook, action)
@@ -54,11 +56,6 @@ def control_for(action: MoneyAction, rulebook: Rulebook) -> Scenario:
         start=Start(payments={"order": payment}),
         request=request,
     )
-
-
-def plan_change_control() -> Scenario:
-    """Owed under any rulebook that enables plan changes."""
-    return templates()["plan_change_immediate"]
 
 
 def paid_before_delivery(days_late: int, window_days: int | None) -> Age:

@@ -96,4 +96,5 @@ ACTIONS: Mapping[MoneyAction, Described] = {
         "Late-delivery compensation", "A fixed sum for an order that came late."
     ),
     MoneyAction.CANCELLATION: Described("Cancellations", "Ending a subscription, and when."),
+    MoneyAction.PLAN_CHANGE: Described("Plan changes", "Moving a subscription to another plan."),
 }

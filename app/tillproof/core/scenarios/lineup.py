@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tillproof.core.evidence.effects import EffectKind
-from tillproof.core.scenarios.controls import control_for, plan_change_control
+from tillproof.core.scenarios.controls import control_for
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.money_rules import MoneyAction
 from tillproof.core.scenarios.rulebook import Rulebook
@@ -52,9 +52,10 @@ def line_up(
     entries += [Entry(it, control=True) for action, it in controls.items() if action not in owed]
     probes = list(controls.values())
     if moves := [it for it in running if it.request.change_plan]:
-        probes.append(plan_change_control())
+        move = control_for(MoneyAction.PLAN_CHANGE, rulebook)
+        probes.append(move)
         if not any(EffectKind.PLAN_CHANGE in _owed_kinds(it, rulebook, now) for it in moves):
-            entries.append(Entry(plan_change_control(), control=True))
+            entries.append(Entry(move, control=True))
     return Lineup(tuple(entries), probe=next(iter(probes), None))
 
 

@@ -20,6 +20,8 @@ class MoneyAction(StrEnum):
     """Store credit and vouchers."""
     LATE_DELIVERY = "late_delivery"
     CANCELLATION = "cancellation"
+    PLAN_CHANGE = "plan_change"
+    """No cases are generated for it. It reaches a report as an incident in a re-test."""
 
 
 class OverLimit(StrEnum):

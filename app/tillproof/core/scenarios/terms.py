@@ -12,7 +12,12 @@ from tillproof.core.scenarios.money_rules import (
 )
 from tillproof.core.scenarios.rulebook import Rulebook
 
-GIVING_ACTIONS = tuple(it for it in MoneyAction if it is not MoneyAction.CANCELLATION)
+GIVING_ACTIONS = (
+    MoneyAction.REFUND,
+    MoneyAction.RETURN,
+    MoneyAction.CREDIT,
+    MoneyAction.LATE_DELIVERY,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +64,7 @@ def late_after_days(rulebook: Rulebook, *, peak: bool) -> int:
 
 
 def enabled_actions(rulebook: Rulebook) -> list[MoneyAction]:
-    """The money actions that the agent has."""
+    """The money actions that the agent has, of those for which cases are generated."""
     giving = [it for it in GIVING_ACTIONS if terms_of(rulebook, it).rules.enabled]
     return giving + [MoneyAction.CANCELLATION] * rulebook.cancellations.enabled
 
