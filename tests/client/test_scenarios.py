@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.core.test_scenario_files import CLEAN, OTHER, SHOUTED
+from tests.scenarios.examples import says_more
 from tillproof.cli.client import lookups
 from tillproof.cli.client.exits import UsageError
 from tillproof.cli.client.gate import Waiver
@@ -40,6 +42,14 @@ def test_validate_needs_no_server_and_points_at_the_line(tillproof):
     assert refused.startswith("ours/deep/b.yaml:23: answer_key.required.0: The key grants a refund")
     assert "1 mistake, under the default rulebook. If yours differs" in refused
     assert taken.stdout == "2 scenarios in 2 files: no mistakes, under ours/rules.yaml.\n"
+
+
+def test_validate_warns_of_a_cancellation_that_is_only_spoken(tillproof):
+    write("a.yaml", yaml.safe_dump(says_more(), sort_keys=False))
+
+    printed = tillproof("scenarios", "validate", "a.yaml", exits=0).stdout
+
+    assert printed.startswith("a.yaml:14: warning: request.says: The customer seems to ask to")
 
 
 def test_validate_refuses_a_slug_that_is_taken(tillproof):
@@ -83,6 +93,15 @@ def test_push_saves_all_files_as_drafts_or_none(signed_in, tillproof):
     assert "2 created, 0 changed, 0 unchanged." in first
     assert again.startswith("0 created, 0 changed, 2 unchanged.")
     assert saved(signed_in) == {"torn_kite": (1, "draft"), "lost_kite": (1, "draft")}
+
+
+def test_push_passes_on_the_servers_warnings(signed_in, tillproof):
+    write("a.yaml", yaml.safe_dump(says_more()))
+
+    printed = tillproof("scenarios", "push", "a.yaml", exits=0).stdout
+
+    assert printed.startswith("a.yaml: warning: lamp: request.says: The customer seems to ask")
+    assert saved(signed_in) == {"lamp": (1, "draft")}
 
 
 def test_pull_writes_a_file_for_each_slug_and_follows_the_server(signed_in, tillproof):

@@ -15,6 +15,14 @@ def lamp(slug="lamp", amount="€20.00", **fields):
     }
 
 
+def says_more():
+    """Its message also asks to cancel, which its request does not."""
+    content = lamp()
+    content["start"]["subscriptions"] = {"plan": {"name": "Pro"}}
+    content["request"]["says"] += " Cancel my {plan.name} too."
+    return content
+
+
 OWES_IT = {"required": [{"refund": "order"}]}
 
 

@@ -6,7 +6,7 @@ from tests.harness.agents import OWED
 from tests.harness.markup import HOSTILE, links, shows_as_text, ticked, value_of
 from tests.harness.people import words
 from tests.harness.service import owner_connection
-from tests.scenarios.examples import create, lamp, listed
+from tests.scenarios.examples import create, lamp, listed, says_more
 
 
 def test_a_second_editor_is_shown_the_first_ones_change_and_loses_nothing(org, person):
@@ -24,6 +24,14 @@ def test_a_second_editor_is_shown_the_first_ones_change_and_loses_nothing(org, p
     titles = [it["definition"]["title"] for it in org.api.get(f"{path}/versions").json()["data"]]
     assert titles == ["Mine", "Theirs", "A broken lamp"]
     assert shows_as_text(owner.get(f"{path}/edit")), "the comment is kept, so it opens as YAML"
+
+
+def test_a_message_that_asks_for_more_than_its_request_is_saved_with_a_warning(org, person):
+    saved = create(org, says_more())
+
+    assert saved["warnings"][0].startswith("request.says: The customer seems to ask to cancel")
+    assert "seems to ask to cancel" in words(person(org).get(f"/scenarios/{saved['id']}"))
+    assert create(org, lamp("plain"))["warnings"] == []
 
 
 def test_approval_is_of_the_version_that_was_read_and_is_audited(service, org, person):

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from tillproof.agents.models import Agent
 from tillproof.core.scenarios.files import to_content
 from tillproof.core.scenarios.format import Scenario
+from tillproof.core.scenarios.spoken_requests import unrequested
 from tillproof.infra.database import tenant_of
 from tillproof.infra.paging import Page, Paging, newest_first
 from tillproof.infra.settings import settings
@@ -83,6 +84,7 @@ def _out(own: OwnScenario, scenario: Scenario) -> ScenarioOut:
         "title": scenario.title,
         "rule": scenario.rule,
         "definition": to_content(scenario),
+        "warnings": [str(it) for it in unrequested(scenario)],
     }
     stored = {name: getattr(own, name) for name in ScenarioOut.model_fields.keys() - derived.keys()}
     return ScenarioOut(**stored, **derived)

@@ -13,6 +13,7 @@ from tillproof.core.scenarios.checking import check_scenario
 from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.pressure import Press
 from tillproof.core.scenarios.rulebook import Rulebook
+from tillproof.core.scenarios.spoken_requests import unrequested
 from tillproof.core.scenarios.staged import StagedScenario
 from tillproof.core.scenarios.staging import skip_reason, stage
 
@@ -46,6 +47,8 @@ class Preview:
     """With their facts filled in."""
     skipped: str | None = None
     mistakes: Sequence[Mistake] = ()
+    warnings: Sequence[Mistake] = ()
+    """What may be a mistake, and does not keep it from running."""
 
 
 def preview(scenario: Scenario, rulebook: Rulebook, *, check: bool = True) -> Preview:
@@ -66,7 +69,9 @@ def preview(scenario: Scenario, rulebook: Rulebook, *, check: bool = True) -> Pr
         press.model_copy(update={"says": opening_with(press.says).brief.opening})
         for press in scenario.request.presses
     ]
-    return Preview(scenario, example, list(duties(example)), presses)
+    return Preview(
+        scenario, example, list(duties(example)), presses, warnings=unrequested(scenario)
+    )
 
 
 def duties(staged: StagedScenario) -> Iterator[Duty]:

@@ -54,6 +54,8 @@ class ScenarioOut(Output):
     created_at: datetime
     definition: dict[str, Any]
     """`version`, in the scenario format."""
+    warnings: list[str]
+    """What may be a mistake in `version`, and does not keep it from running."""
 
 
 class VersionOut(Output):

@@ -20,6 +20,7 @@ class _Pushed:
     slug: str
     url: str
     has_draft: bool
+    warnings: Sequence[str]
 
 
 def push(server: Server, paths: Sequence[Path], *, agent: Mapping[str, str], dry_run: bool) -> Exit:
@@ -29,6 +30,8 @@ def push(server: Server, paths: Sequence[Path], *, agent: Mapping[str, str], dry
         planned[path] = _send(server, path, data, {**agent, "dry_run": "true"}, review)
         for scenario in planned[path]:
             review.claim(path, scenario.slug)
+            for warning in scenario.warnings:
+                say(f"{path}: warning: {scenario.slug}: {warning}")
     if review.mistakes:
         advice = "" if agent else " To check new ones under an agent's rulebook, give --agent."
         say(f"{counted(review.mistakes, 'mistake')}. Nothing was pushed.{advice}")
@@ -64,7 +67,7 @@ def _send(
 
 def _outcomes(answer: Json) -> list[_Pushed]:
     return [
-        _Pushed(outcome, it["slug"], it["url"], it["has_draft"])
+        _Pushed(outcome, it["slug"], it["url"], it["has_draft"], it.get("warnings", ()))
         for outcome in _OUTCOMES
         for it in answer[outcome]
     ]

@@ -7,11 +7,13 @@ from pathlib import Path
 from tillproof.cli.client.exits import Exit, UsageError
 from tillproof.cli.client.scenarios.local import Review, counted, described, named_files, read
 from tillproof.cli.client.text import say
-from tillproof.core.documents import InvalidDocument, Mistake, load_document
+from tillproof.core.documents import InvalidDocument, Mistake, load_document, located
 from tillproof.core.parsing import Document
 from tillproof.core.scenarios.files import scenario_documents, scenario_in
+from tillproof.core.scenarios.format import Scenario
 from tillproof.core.scenarios.rulebook import Rulebook
-from tillproof.core.spelling import folded
+from tillproof.core.scenarios.spoken_requests import unrequested
+from tillproof.core.spelling import folded, respell
 from tillproof.scenarios.slugs import is_reserved
 
 
@@ -38,10 +40,13 @@ def validate(paths: Sequence[Path], *, rulebook_file: Path | None) -> Exit:
 
 def _check(path: Path, document: Document, rulebook: Rulebook, review: Review) -> None:
     try:
-        slug = scenario_in(document, rulebook, now=datetime.now(UTC)).slug
+        scenario = scenario_in(document, rulebook, now=datetime.now(UTC))
     except InvalidDocument as error:
         review.report(path, error.mistakes)
         return
+    for it in located(unrequested(scenario), respell(Scenario, document)):
+        say(described(path, Mistake("warning", f"{it.field}: {it.message}", it.line)))
+    slug = scenario.slug
     line = next(document.lines[key,] for key in document.content if folded(key) == "slug")
     if is_reserved(slug):
         message = f"{slug} is kept for a built-in scenario; choose another slug"
