@@ -28,7 +28,7 @@ _SET_TENANT = b"SET LOCAL tillproof.organisation_id = '%b'"
 _IN_HASTE = b"SET LOCAL synchronous_commit = off"
 # An organisation uses two at most, and the statements of no tenant one.
 _CONNECTIONS = 4
-_MOST_IN_A_TRIP = 64
+_MOST_IN_A_TRIP = 16
 _PATIENCE_SECONDS = 30
 _OPENING = threading.Lock()
 
