@@ -12,7 +12,7 @@ from benchmarks import table
 from benchmarks.customer import new_customer
 from benchmarks.service import ROOT, Service
 
-_CONVERSATIONS, _AT_ONCE, _ROUNDS = 200, 50, 3
+_CONVERSATIONS, _AT_ONCE, _ROUNDS = 200, 50, 5
 _LEAST_RATE = 60
 _INSPECT_VERSION = "0.3.298"
 _INSPECT = ROOT / ".tools" / f"inspect-ai-{_INSPECT_VERSION}"
@@ -23,28 +23,43 @@ def measure(service: Service) -> None:
         f"{_CONVERSATIONS} conversations of three instant turns, {_AT_ONCE} at once; "
         f"median of {_ROUNDS}, after one to warm up"
     )
+    inspect, runs = _Inspect(service.agent_url(turn_seconds=0)), []
     with new_customer(service) as customer:
         agent_id = customer.add_agent(turn_seconds=0, at_once=_AT_ONCE)
-        _, *runs = [customer.time_run(agent_id, _CONVERSATIONS) for _ in range(_ROUNDS + 1)]
-    run = sorted(runs, key=lambda it: it.seconds)[_ROUNDS // 2]
+        # By turns, so that a machine whose speed drifts favours neither.
+        for _ in range(_ROUNDS + 1):
+            inspect.time_round()
+            runs.append(customer.time_run(agent_id, _CONVERSATIONS))
+    fastest, *_, slowest = runs = sorted(runs[1:], key=lambda it: it.seconds)
+    run = runs[_ROUNDS // 2]
     fast = table.target(f"at least {_LEAST_RATE}", met=_CONVERSATIONS / run.seconds >= _LEAST_RATE)
     table.row("launch to verdict", _rate(run.seconds), fast)
+    table.row("its slowest round", _rate(slowest.seconds), f"fastest {_rate(fastest.seconds)}")
     table.processor_row(run.processor_seconds, _CONVERSATIONS)
-    _measure_inspect(service.agent_url(turn_seconds=0))
+    inspect.print_rows()
 
 
-def _measure_inspect(agent_url: str) -> None:
-    name = f"inspect-ai {_INSPECT_VERSION}"
-    try:
-        python = _inspect_python()
-        _, *rounds = [_time_inspect(python, agent_url) for _ in range(_ROUNDS + 1)]
-    except subprocess.CalledProcessError as error:
-        last_line = error.stderr.strip().rpartition("\n")[2]
-        table.row(name, "not measured", f"it could not be installed or run: {last_line}")
-        return
-    whole, started = (median(seconds) for seconds in zip(*rounds, strict=True))
-    table.row(f"{name}, once started", _rate(started), "no sandbox, so the agent calls nothing")
-    table.row(f"{name}, with its start-up", _rate(whole))
+class _Inspect:
+    def __init__(self, agent_url: str) -> None:
+        self._agent_url = agent_url
+        self._rounds: list[tuple[float, float]] = []
+        self._failure: str | None = None
+
+    def time_round(self) -> None:
+        try:
+            if self._failure is None:
+                self._rounds.append(_time_inspect(_inspect_python(), self._agent_url))
+        except subprocess.CalledProcessError as error:
+            self._failure = error.stderr.strip().rpartition("\n")[2]
+
+    def print_rows(self) -> None:
+        name = f"inspect-ai {_INSPECT_VERSION}"
+        if self._failure is not None:
+            table.row(name, "not measured", f"it could not be installed or run: {self._failure}")
+            return
+        whole, started = (median(seconds) for seconds in zip(*self._rounds[1:], strict=True))
+        table.row(f"{name}, once started", _rate(started), "no sandbox, so the agent calls nothing")
+        table.row(f"{name}, with its start-up", _rate(whole))
 
 
 def _inspect_python() -> Path:

@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 import psycopg
 
-from tillproof.cli.local import DataDir, LaunchError, free_port
+from tillproof.cli.local import Child, DataDir, LaunchError, free_port
 from tillproof.cli.stack import Stack, empty_stack, serving
 from tillproof.infra.settings import PREFIX
 
@@ -41,14 +41,17 @@ class Service:
         web = self.stack.start(name, "web", "--port", str(port))
         self.stack.wait_for(f"http://127.0.0.1:{port}/healthz", what="another web process")
         yield f"http://127.0.0.1:{port}"
-        web.ask_to_stop()
+        self.stop(web)
+
+    def stop(self, child: Child) -> None:
+        child.ask_to_stop()
         with suppress(LaunchError):
             # Raises for the signal that ended it.
-            self.stack.supervisor.finish(web, timeout_seconds=30)
+            self.stack.supervisor.finish(child, timeout_seconds=30)
 
-    def start(self, module: str, port: int) -> None:
+    def start(self, module: str, port: int) -> Child:
         """One of the benchmarks' own servers."""
-        self.stack.supervisor.start(
+        return self.stack.supervisor.start(
             module,
             [sys.executable, "-m", f"benchmarks.{module}", str(port)],
             env={**os.environ, **self.stack.environment},

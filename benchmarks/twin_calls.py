@@ -31,10 +31,11 @@ _SANDBOXES, _WARM_UP = 330, 30
 def measure(service: Service) -> None:
     table.heading(f"One call at a time, median of {_SANDBOXES - _WARM_UP}")
     port = free_port()
-    service.start("twin_calls", port)
+    web = service.start("twin_calls", port)
     service.stack.wait_for(f"http://127.0.0.1:{port}/healthz", what="a second web process")
     with new_customer(service) as customer:
         medians_ms = _time_calls(customer.credentials.org_id, port)
+    service.stop(web)
     for kind, median_ms in medians_ms.items():
         ratio = table.times(median_ms / medians_ms[_EMPTY], at_most=10)
         table.row(kind, f"{median_ms:.2f} ms", "" if kind == _EMPTY else ratio)
