@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -117,3 +118,13 @@ def test_signals_interrupt_only_within_the_block(number):
         assert signal.getsignal(number) is signal.SIG_DFL
     finally:
         signal.signal(number, original)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can hold a process to a core.")
+def test_child_can_be_kept_to_one_of_our_own_cores(shell):
+    ours = os.sched_getaffinity(0)
+    with Supervisor() as supervisor:
+        child = shell(supervisor, "idle", IDLE)
+        child.keep_to_one_core()
+        (core,) = os.sched_getaffinity(child.pid)
+    assert core in ours == os.sched_getaffinity(0)

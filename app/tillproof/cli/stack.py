@@ -87,7 +87,8 @@ class Stack:
         gate = ("--start-after", str(self.data_dir.environment_file))
         # The web first, so that it is the last to stop.
         self.start("web", "web", "--port", str(self.port), *gate)
-        self.start("worker", "worker", *gate)
+        # Its threads take turns at one interpreter, and lose time passing that between cores.
+        self.start("worker", "worker", *gate).keep_to_one_core()
         self.start("scheduler", "scheduler", *gate)
 
     def publish(self) -> None:

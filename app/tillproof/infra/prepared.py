@@ -46,11 +46,13 @@ class PreparedConnection(psycopg.Connection[TupleRow]):
         """
         left = deque(transactions)
         while left:
-            answers = self._answers(b";".join(b"BEGIN;%b;COMMIT" % b";".join(it) for it in left))
-            results = deque(takewhile(lambda it: it.status in _SUCCEEDED, answers))
+            script = b";COMMIT AND CHAIN;".join(map(b";".join, left))
+            answers = self._answers(b"BEGIN;%b;COMMIT" % script)
+            succeeded = list(takewhile(lambda it: it.status in _SUCCEEDED, answers))
             # After an error, Postgres skips the rest of the script.
-            failure = answers[len(results)] if len(results) < len(answers) else None
-            while left and len(results) >= (count := len(left[0]) + 2):
+            failure = answers[len(succeeded)] if len(succeeded) < len(answers) else None
+            results = deque(succeeded[1:])
+            while left and len(results) >= (count := len(left[0]) + 1):
                 *_, last, _commit = [results.popleft() for _ in range(count)]
                 left.popleft()
                 self._adapter.set_pgresult(last)

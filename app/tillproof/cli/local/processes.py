@@ -62,6 +62,13 @@ class Child:
         except OSError:
             return ""
 
+    def keep_to_one_core(self) -> None:
+        """Where the system allows it. Threads that the child has already started stay free."""
+        if sys.platform == "linux":
+            with suppress(OSError):
+                cores = sorted(os.sched_getaffinity(0))
+                os.sched_setaffinity(self.pid, {cores[self.pid % len(cores)]})
+
     def ask_to_stop(self) -> None:
         """Send the stop signal to the leader alone, which knows how to wind down the rest."""
         if self.running:
