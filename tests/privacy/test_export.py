@@ -59,6 +59,7 @@ def test_the_export_holds_the_evidence_and_no_secret(org, owner, outsider, scrip
     response = org.api.get("/organisation/export")
 
     assert response.headers["content-disposition"].startswith('attachment; filename="tillproof-')
+    assert response.headers["content-security-policy"].endswith("; sandbox")
     files = unzipped(response.content)
     assert [it["name"] for it in records(files, "organisations")] == ["Made-up Ltd"]
     assert [it["user_email"] for it in records(files, "memberships")] == [owner.email]

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from tillproof.accounts import audit, organisations
 from tillproof.infra import rate_limits
 from tillproof.infra.database import tenant_of, tenant_session
+from tillproof.infra.headers import download_headers
 from tillproof.privacy import contents
 
 MEDIA_TYPE = "application/zip"
@@ -58,11 +59,7 @@ class Export:
 
     @property
     def headers(self) -> Mapping[str, str]:
-        name = f"tillproof-export-{self.begun_at:%Y-%m-%d}.zip"
-        return {
-            "Content-Disposition": f'attachment; filename="{name}"',
-            "Cache-Control": "no-store",
-        }
+        return download_headers(f"tillproof-export-{self.begun_at:%Y-%m-%d}.zip")
 
     def chunks(self) -> Iterator[bytes]:
         """The zip. Between chunks it holds one batch of rows, and no connection."""
