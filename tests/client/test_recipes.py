@@ -78,6 +78,11 @@ def test_init_overwrites_nothing(tillproof):
     assert Path("tillproof.toml").read_text() == "mine"
     assert WORKFLOW.exists()
 
+    again = tillproof("init", "--agent", "support", "--action", "a/b@c", exits=0).stdout
+    assert 'In tillproof.toml, check that agent = "support"' in again
+    assert "check that the Tillproof step uses a/b@c" in again
+    assert "a/b@c" not in WORKFLOW.read_text()
+
 
 @pytest.mark.parametrize("action", [(), ("--action", "./vendor")], ids=["to-fill-in", "local"])
 def test_actionlint_accepts_the_workflow(tillproof, action):

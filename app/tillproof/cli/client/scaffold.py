@@ -85,9 +85,19 @@ def write(*, agent: str | None, relay: str | None, start: str | None, action: st
         start=_setting("start", start, example="npm start"),
     )
     steps = []
-    if _create(DEFAULT_PATH, config) and not agent:
+    if not _create(DEFAULT_PATH, config):
+        given = {"agent": agent, "relay": relay, "start": start}
+        steps += [
+            f"In {DEFAULT_PATH}, check that {_setting(key, value, example='')}"
+            for key, value in given.items()
+            if value and value.strip()
+        ]
+    elif not agent:
         steps.append(f"In {DEFAULT_PATH}, set agent to your agent's name in Tillproof.")
-    if _create(WORKFLOW_PATH, _WORKFLOW % (action or _UNKNOWN_ACTION)) and not action:
+    if not _create(WORKFLOW_PATH, _WORKFLOW % (action or _UNKNOWN_ACTION)):
+        if action:
+            steps.append(f"In {WORKFLOW_PATH}, check that the Tillproof step uses {action}")
+    elif not action:
         steps.append(
             f"In {WORKFLOW_PATH}, replace {_UNKNOWN_ACTION} with the GitHub repository "
             "that holds your copy of Tillproof, and a commit of it."
