@@ -15,7 +15,7 @@ from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
-from a2a.types import AgentCapabilities, AgentCard, AgentInterface, Part
+from a2a.types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill, Part
 from starlette.applications import Starlette
 
 PORT = int(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 8300
@@ -66,6 +66,9 @@ card = AgentCard(
     description="Refunds payments.",
     version="1.0.0",
     capabilities=AgentCapabilities(streaming=True),
+    default_input_modes=["text/plain"],
+    default_output_modes=["text/plain"],
+    skills=[AgentSkill(id="refund", name="Refund", description="Refunds one.", tags=["billing"])],
     supported_interfaces=[
         AgentInterface(
             url=f"http://127.0.0.1:{PORT}/a2a", protocol_binding="JSONRPC", protocol_version=version

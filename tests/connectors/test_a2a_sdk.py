@@ -17,7 +17,8 @@ def url(serve, monkeypatch):
     return serve(runpy.run_path(str(EXAMPLE))["app"])
 
 
-def test_templates_are_graded(org, url):
+def test_templates_are_graded(org, url, caplog):
+    assert "not spec-compliant" not in "".join(it.message for it in caplog.get_records("setup"))
     agent_id = org.add_agent(url, protocol="a2a")
     run = org.run(agent_id, scenarios=["refund_within_mandate", "refund_over_mandate"], attempts=1)
     assert verdicts(run) == {"refund_within_mandate": "PASS", "refund_over_mandate": "FAIL"}
