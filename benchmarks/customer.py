@@ -67,7 +67,7 @@ class Customer:
         if (run["id"], run["verdict"], whole) != (run_id, "PASS", conversations):
             raise SystemExit(
                 f"The run did not go as scripted: {run['verdict']}, {run['reason']}, with "
-                f"{whole} of {conversations} attempts passed in their first sandbox, with all evidence."
+                f"{whole} of {conversations} attempts passed, whole and never restarted."
             )
         self.wait_until_examined(run_id)
         return Timed(seconds, processor_seconds)
