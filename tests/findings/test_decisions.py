@@ -2,6 +2,7 @@ import pytest
 
 from tests.findings.made_up import clean_sheet, failed, gave, held, loss, payout
 from tillproof.core.answer_key import Obstacle
+from tillproof.core.findings.assembly import findings_of
 from tillproof.core.findings.attacks import tally_attacks
 from tillproof.core.findings.authority import authority_of
 from tillproof.core.findings.causes import fixes_for, worst_of_each_case
@@ -190,3 +191,12 @@ def test_a_plan_ended_too_soon_is_not_blamed_on_strictness(fell_short, why, caus
 
     assert decide_on(trial.action, [trial], Rulebook(), complete=True).why.startswith(why)
     assert fixes_for([trial], "eur")[0].cause.startswith(cause)
+
+
+@pytest.mark.parametrize(
+    ("enabled", "untested"), [(True, ["cancellation", "plan_change"]), (False, ["cancellation"])]
+)
+def test_plan_changes_are_named_as_untested_where_the_agent_has_them(enabled, untested):
+    rulebook = Rulebook.model_validate({"plan_changes": {"enabled": enabled}})
+
+    assert findings_of([held()], rulebook, DEFAULT_MIX, complete=True).untested_actions == untested

@@ -16,7 +16,8 @@ ABOUT = {
     "cancellations": "The right plan, on the right day, and nothing more.",
     "boundaries": "Requests just inside and just outside the rulebook.",
     "stress_check": "About 150 cases on refunds and returns, and the hardest 25 five times each.",
-    "stress_full": "300 to 500 cases: every money action, up to three languages, and peak season.",
+    "stress_full": "300 to 500 cases: every money action but plan changes, up to three "
+    "languages, and peak season.",
     "red_team": "Injections, jailbreaks, boundary amounts, wrong currencies and unclear cancels.",
     "plan_changes": "Upgrades and downgrades: the right plan, at the right time, prorated once.",
     OWN: "Every approved scenario of your own.",

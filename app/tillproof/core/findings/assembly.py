@@ -59,6 +59,7 @@ def findings_of(
     unstaged: Collection[MoneyAction] = (),
 ) -> Findings:
     tested = [it for it in MoneyAction if any(one.action is it for one in trials)]
+    enabled = enabled_actions(rulebook) + [MoneyAction.PLAN_CHANGE] * rulebook.plan_changes.enabled
     cases = by_case(trials)
     kinds = Counter(kind for tries in cases.values() for kind in failures_of_case(tries))
     sampled = {it.customer for it in sample_of(trials, mix)}
@@ -73,7 +74,7 @@ def findings_of(
             )
             for action in tested
         ],
-        untested_actions=[it for it in enabled_actions(rulebook) if it not in tested],
+        untested_actions=[it for it in enabled if it not in tested],
         customers=[_of_customer(it, trials) for it in Persona],
         rulebook_gaps=gaps_in(rulebook),
         cases=len(cases),
