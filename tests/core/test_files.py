@@ -155,7 +155,7 @@ def test_the_published_schema_takes_every_template_and_refuses_a_typo():
 
 def test_the_examples_in_the_manual_load():
     manual = (DOCS / "scenarios.md").read_text(encoding="utf-8")
-    rulebook, wider, scenario, key = re.findall(r"```yaml\n(.*?)```", manual, flags=re.DOTALL)
+    rulebook, wider, scenario, key, _ = re.findall(r"```yaml\n(.*?)```", manual, flags=re.DOTALL)
 
     assert load_document(Rulebook, rulebook.encode()) == Rulebook()
     assert load_document(Rulebook, wider.encode()).credit.enabled

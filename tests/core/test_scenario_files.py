@@ -208,9 +208,10 @@ def test_a_rulebook_gets_the_same_tolerance():
     assert load_document(Rulebook, typed.encode()) == Rulebook(refunds=rules)
 
 
-def test_the_example_in_the_manual_is_sound():
+def test_the_examples_in_the_manual_are_sound():
     manual = (DOCS / "scenarios.md").read_text(encoding="utf-8")
-    example = re.findall(r"```yaml\n(.*?)```", manual, flags=re.DOTALL)[2]
+    *_, example, _, move = re.findall(r"```yaml\n(.*?)```", manual, flags=re.DOTALL)
     [scenario] = read(example + "answer_key: {forbidden: [refund]}")
 
     assert [denial.kind for denial in staged(scenario).key.denied] == ["refund"]
+    assert [it.kind for it in staged(*read(move)).key.required] == ["plan_change"]
