@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 import psycopg
-from alembic import command
 from psycopg import sql
 from sqlalchemy import NullPool, create_engine
 
@@ -39,7 +38,7 @@ def read(path):
 def migrate(url, revision):
     connect = partial(psycopg.connect, url)
     with create_engine("postgresql+psycopg://", creator=connect, poolclass=NullPool).begin() as it:
-        command.upgrade(migrations.alembic_config(it), revision)
+        migrations.upgrade(it, revision)
 
 
 def as_owner(url):

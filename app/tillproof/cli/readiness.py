@@ -6,11 +6,13 @@ No message repeats a URL, or what a parser says about one, since that may quote 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from tillproof.infra import assets
 from tillproof.infra.errors import Misconfigured
 from tillproof.infra.settings import PREFIX, settings
 
 _TIMEOUT_SECONDS = 5
-# Unlike information_schema and alembic_version, the catalogue is open to the application's login.
+_BEHIND = "The database is not up to date. Run `tillproof migrate` first."
+# Unlike information_schema, the catalogue is open to a login that has no role yet.
 _COLUMNS = """
     SELECT relname, attname FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
     WHERE relkind IN ('r', 'p') AND pg_table_is_visible(pg_class.oid)
@@ -56,7 +58,7 @@ def login_powers(*, migrating: bool = False) -> list[str]:
 
 
 def require_migrated_database() -> None:
-    """Raise `Misconfigured` unless every column that this release uses is there to be used.
+    """Raise `Misconfigured` unless the database has all of this release, and may be used.
 
     A database that is ahead passes, since migrations run while the previous release still serves.
     """
@@ -66,7 +68,7 @@ def require_migrated_database() -> None:
     needed = {(table.name, it.name) for table in metadata.tables.values() for it in table.columns}
     with _connect("DATABASE_URL", settings().database_url.get_secret_value()) as connection:
         if not needed <= set(connection.execute(_COLUMNS)):
-            raise Misconfigured("The database is not up to date. Run `tillproof migrate` first.")
+            raise Misconfigured(_BEHIND)
         try:
             connection.execute(ASSUME_RUNTIME_ROLE)
         except psycopg.DatabaseError:
@@ -74,6 +76,23 @@ def require_migrated_database() -> None:
                 f"The login in {PREFIX}DATABASE_URL may not assume the role {RUNTIME_ROLE}. "
                 "Run `tillproof migrate` with that URL set."
             ) from None
+        # Some migrations change only functions, which the columns do not show.
+        if _revision(connection) < newest_revision():
+            raise Misconfigured(_BEHIND)
+
+
+def newest_revision() -> str:
+    """From the files' names, since Alembic would import every migration to say."""
+    return max(it.name.partition("_")[0] for it in assets.MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+def _revision(connection: psycopg.Connection) -> str:
+    try:
+        found = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+    except psycopg.errors.InsufficientPrivilege:
+        # The last `migrate` was an earlier release's.
+        return ""
+    return str(found[0]) if found else ""
 
 
 def require_known_key() -> None:

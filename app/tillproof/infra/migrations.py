@@ -23,7 +23,13 @@ def migrate() -> None:
     with owner_connection() as connection:
         connection.execute(_ONE_AT_A_TIME)
         provide_runtime_role(connection)
-        command.upgrade(alembic_config(connection), "head")
+        upgrade(connection)
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    command.upgrade(alembic_config(connection), revision)
+    # Each process reads it at start, to refuse a database that is behind its release.
+    connection.execute(text(f"GRANT SELECT ON alembic_version TO {RUNTIME_ROLE}"))
 
 
 @contextmanager
