@@ -6,7 +6,7 @@ import pytest
 from tests.operating.compose import ROOT
 from tillproof.cli.safety import findings, refuse_unsafe
 from tillproof.infra.errors import Misconfigured
-from tillproof.infra.settings import Risk, Settings
+from tillproof.infra.settings import Risk, Settings, misspelt, settings
 
 
 def encoded(key):
@@ -72,6 +72,29 @@ def test_accepting_one_risk_accepts_no_other():
     _, only, way_on = str(refusal.value).splitlines()
     assert only.startswith("- [sign-up-without-mail]")
     assert way_on.endswith("=sign-up-without-mail,mail-in-logs")
+
+
+def test_only_a_variable_that_is_nearly_a_setting_is_called_misspelt():
+    others = ("URL", "API_KEY", "MCP_URL", "KEY_LEASE", "LOCAL_BINARIES", "REDIS_PORT", "SMTP_URL")
+    names = [f"TILLPROOF_{it}" for it in (*others, "WORKER_THREAD")]
+    assert misspelt([*names, "SMTP_URI"]) == {"TILLPROOF_WORKER_THREAD": "TILLPROOF_WORKER_THREADS"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "advice"),
+    [
+        ("ENCRYPTION_KEY", "", "Must be set"),
+        ("ENCRYPTION_KEY", "short", "Must be 32 random bytes"),
+        ("OTHER_ENCRYPTION_KEYS", "schlüssel", "Must be 32 random bytes"),
+        ("METRICS_TOKEN", "short", "Must have at least 24 characters"),
+        ("PUBLIC_URL", "https://a.example/path", "Must be an address without a path"),
+        ("OIDC_ISSUER", "a.example", "Must be an http:// or https:// address"),
+    ],
+)
+def test_a_setting_that_cannot_be_used_says_what_it_takes(monkeypatch, name, value, advice):
+    monkeypatch.setenv(f"TILLPROOF_{name}", value)
+    with pytest.raises(Misconfigured, match=f"TILLPROOF_{name}: {advice}"):
+        settings.__wrapped__()
 
 
 def test_the_manual_explains_every_risk():

@@ -1,5 +1,7 @@
 """The long-running processes, and the migration. Each imports only its own part of the service."""
 
+import logging
+import os
 import time
 from pathlib import Path
 
@@ -7,7 +9,9 @@ from tillproof.cli import readiness, safety
 from tillproof.cli.loading import loading
 from tillproof.cli.local import require_free_port
 from tillproof.infra.logs import configure_logging
-from tillproof.infra.settings import settings
+from tillproof.infra.settings import misspelt, settings
+
+log = logging.getLogger(__name__)
 
 
 def run_web(*, host: str, port: int, start_after: Path | None) -> None:
@@ -31,6 +35,7 @@ def run_worker(*, start_after: Path | None) -> None:
     _wait_for(start_after)
     _require_safe_and_migrated()
     readiness.require_redis()
+    log.info("Starting a worker with %s threads", settings().worker_threads)
     run()
 
 
@@ -42,6 +47,7 @@ def run_scheduler(*, start_after: Path | None) -> None:
     _wait_for(start_after)
     _require_safe_and_migrated()
     readiness.require_redis()
+    log.info("Starting a scheduler")
     run()
 
 
@@ -51,14 +57,15 @@ def run_migrate() -> None:
         from tillproof.cli.migration import migrate
 
     # After the import, or Alembic lists its plugins.
-    configure_logging()
+    _configure()
     safety.refuse_unsafe(settings(), login_powers=readiness.login_powers(migrating=True))
     migrate()
 
 
 def _configure() -> None:
-    settings()
     configure_logging()
+    for name, meant in misspelt(os.environ).items():
+        log.warning("%s is not a setting, and is ignored. Did you mean %s?", name, meant)
 
 
 def _require_safe_and_migrated() -> None:

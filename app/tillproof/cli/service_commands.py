@@ -106,7 +106,7 @@ def worker(start_after: StartAfter = None) -> None:
 
 @app.command(rich_help_panel=_PRODUCTION)
 def scheduler(start_after: StartAfter = None) -> None:
-    """Recover interrupted work, and wake workers."""
+    """Recover interrupted work, send mail and webhooks, and delete old runs."""
     with loading():
         from tillproof.cli.production import run_scheduler
 

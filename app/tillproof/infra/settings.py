@@ -1,7 +1,9 @@
 """Configuration, read from `TILLPROOF_*` variables."""
 
 import base64
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from enum import StrEnum
 from functools import cache
 from ipaddress import IPv4Network, IPv6Network
@@ -18,6 +20,11 @@ from tillproof.infra.model_client.providers import Provider
 
 PREFIX = "TILLPROOF_"
 _ORIGIN = r"^https?://[^/\s?#@]+/?$"
+_URL = r"^https?://\S+$"
+_PATTERNS_IN_WORDS = {
+    _ORIGIN: "Must be an address without a path, like https://tillproof.example.com",
+    _URL: "Must be an http:// or https:// address",
+}
 Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode]
 _SET_TOGETHER = (
     ("oidc_issuer", "oidc_client_id", "oidc_client_secret"),
@@ -71,7 +78,7 @@ class Settings(BaseSettings):
     mail_from: str = "Tillproof <tillproof@localhost>"
     mail_file: Path | None = None
 
-    oidc_issuer: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    oidc_issuer: str | None = Field(default=None, pattern=_URL)
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     oidc_name: str = "single sign-on"
@@ -83,7 +90,7 @@ class Settings(BaseSettings):
     connected_stripe_url: str = Field(default="https://api.stripe.com", pattern=_ORIGIN)
     connected_requests_per_second: int = Field(default=10, ge=1)
 
-    gateway_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    gateway_url: str | None = Field(default=None, pattern=_URL)
     gateway_model: str | None = None
     gateway_provider: Provider = Provider.COMPATIBLE
     gateway_key: SecretStr | None = None
@@ -141,9 +148,10 @@ class Settings(BaseSettings):
     @field_validator("encryption_key")
     @classmethod
     def _is_32_bytes(cls, key: SecretStr) -> SecretStr:
-        if len(decode_key(key)) != 32:
-            raise ValueError("Must be 32 random bytes in base64, as from `openssl rand -base64 32`")
-        return key
+        with suppress(ValueError):
+            if len(decode_key(key)) == 32:
+                return key
+        raise ValueError("Must be 32 random bytes in base64, as from `openssl rand -base64 32`")
 
     @field_validator("other_encryption_keys")
     @classmethod
@@ -160,8 +168,7 @@ def settings() -> Settings:
     try:
         loaded = Settings()
     except ValidationError as error:
-        mistakes = (mistake_from(found) for found in error.errors())
-        lines = {f"{PREFIX}{m.field.split('.')[0].upper()}": m.message for m in mistakes}
+        lines = {f"{PREFIX}{it['loc'][0]}".upper(): _in_words(it) for it in error.errors()}
         listed = "; ".join(f"{name}: {message}" for name, message in lines.items())
         raise Misconfigured(f"The settings are not usable. {listed}.") from None
     for names in _SET_TOGETHER:
@@ -169,3 +176,30 @@ def settings() -> Settings:
             listed = ", ".join(f"{PREFIX}{name.upper()}" for name in names)
             raise Misconfigured(f"The settings are not usable. Set all or none of {listed}.")
     return loaded
+
+
+def misspelt(variables: Iterable[str]) -> dict[str, str]:
+    """Each variable that is nearly a setting, with that setting.
+
+    Not every unknown one: the client commands share the prefix, and Kubernetes adds its own.
+    """
+    known = [name.upper() for name in Settings.model_fields]
+    given = (it.removeprefix(PREFIX) for it in variables if it.startswith(PREFIX))
+    return {
+        f"{PREFIX}{name}": f"{PREFIX}{meant}"
+        for name in given
+        if name.upper() not in known
+        for meant in get_close_matches(name.upper(), known, n=1, cutoff=0.85)
+    }
+
+
+def _in_words(error: Mapping[str, Any]) -> str:
+    match error["type"]:
+        case "missing":
+            return "Must be set"
+        case "string_pattern_mismatch":
+            return _PATTERNS_IN_WORDS[error["ctx"]["pattern"]]
+        case "too_short":
+            return f"Must have at least {error['ctx']['min_length']} characters"
+        case _:
+            return mistake_from(error).message

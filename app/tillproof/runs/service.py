@@ -18,6 +18,7 @@ from tillproof.core.scenarios.lineup import Entry
 from tillproof.core.scenarios.rulebook import Rulebook
 from tillproof.inference.errors import not_set_up
 from tillproof.inference.service import is_set_up
+from tillproof.infra import logs
 from tillproof.infra.database import tenant_of
 from tillproof.infra.errors import InvalidInput, ServiceError
 from tillproof.infra.secrets import digest
@@ -196,6 +197,7 @@ def _create(
     )
     session.add(run)
     session.flush()
+    logs.note(run_id=run.id)
     session.add_all([freeze(run, PROBE_POSITION, Entry(lineup.probe), attempts=1), *frozen])
     advance(session, run.id)
     return run
