@@ -90,6 +90,7 @@ services:
   web:
     <<: *tillproof
     command: [tillproof, web, --host, 0.0.0.0, --port, "8000"]
+    scale: ${WEBS:-1}
     ports: ["${WEB_PORTS:-127.0.0.1:8000}:8000"]
     healthcheck:
       <<: *checking
@@ -107,6 +108,7 @@ services:
   worker:
     <<: *tillproof
     command: [tillproof, worker]
+    scale: ${WORKERS:-1}
     healthcheck: *heartbeat
     # Started after the web and so stopped before it: the last attempts still need their sandboxes.
     depends_on:

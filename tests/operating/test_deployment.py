@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 from collections import defaultdict
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 import pytest
+import yaml
 from dotenv import dotenv_values
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -16,6 +18,7 @@ from tests.harness.agents import OWED, REFUNDED
 from tests.harness.answers import problem
 from tests.harness.servers import wait_for
 from tests.harness.service import eventually
+from tests.operating.compose import ROOT
 from tillproof.cli.local import free_port
 
 SAID, HEADER = "a private word from the agent", "made-up-agent-credential"
@@ -103,8 +106,15 @@ def test_two_webs_and_two_workers_finish_a_run_that_the_metrics_follow(
         used.append(address.query.partition("=")[2] or address.path.rpartition("/")[2])
     used += deployed.http.cookies.values()
     about_run = [it for it in records(deployed, "web-2") if it.get("run_id") == run_id]
-    assert about_run[0]["route"] == "/api/v1/runs/{run_id}"
+    assert [it["route"] for it in about_run[:2]] == ["/api/v1/runs", "/api/v1/runs/{run_id}"]
     assert about_run[0]["organisation_id"] == org.id
+
+
+def test_the_alerts_name_only_metrics_that_there_are(deployed):
+    (group,) = yaml.safe_load((ROOT / "deploy/alerts.yml").read_text())["groups"]
+    named = {name for it in group["rules"] for name in re.findall(r"tillproof_\w+", it["expr"])}
+    assert "tillproof_oldest_waiting_attempt_seconds" in named
+    assert named <= {name for name, *_ in scrape(deployed)}
 
 
 @pytest.mark.parametrize("sent", [None, "Bearer wrong", "Bearer {key}"])
@@ -195,10 +205,11 @@ def test_each_process_lists_all_that_is_unsafe_until_it_is_accepted(deployed):
 
     with psycopg.connect(deployed.superuser_url, autocommit=True) as cluster:
         cluster.execute("CREATE ROLE everywhere BYPASSRLS ROLE tillproof_app")
-        said = migrate.start("migrate", ACCEPT_RISKS=names, **unsafe).finish()
+        said = migrate.start("migrate", ACCEPT_RISKS=names, OPEN_SIGNUP="no", **unsafe).finish()
         cluster.execute("DROP ROLE everywhere")
     assert said.count("Running with an accepted risk") == 3
     assert "bypasses row security" in said
+    assert "Did you mean TILLPROOF_OPEN_SIGN_UP?" in said
 
 
 def test_as_it_is_stopped_the_metrics_say_what_is_overdue_and_what_is_down(deployed):

@@ -58,6 +58,14 @@ def test_compose_reads_the_file_as_these_tests_do(project):
     }
 
 
+def test_the_numbers_of_webs_and_workers_are_kept_in_env(tmp_path):
+    make_env(copy_project(tmp_path))
+    env = tmp_path / ".env"
+    env.write_text(env.read_text().replace("# W", "W"))
+    services = json.loads(compose("config", "--format", "json", cwd=tmp_path).stdout)["services"]
+    assert (services["web"]["scale"], services["worker"]["scale"]) == (2, 4)
+
+
 def test_compose_refuses_to_start_without_secrets(tmp_path):
     shutil.copy(ROOT / ".env.example", copy_project(tmp_path) / ".env")
     done = compose("config", cwd=tmp_path)
