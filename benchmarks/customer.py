@@ -8,11 +8,11 @@ from typing import Any
 from uuid import uuid4
 
 import httpx
+from pydantic import TypeAdapter
 
 from benchmarks.agent import TURNS
 from benchmarks.service import Service
-from tillproof.accounts.service import Credentials, NewOrganisation
-from tillproof.cli.administration import found_organisation
+from tillproof.accounts.service import Credentials
 
 SCENARIO = "refund_within_mandate"
 _GIVE_UP_SECONDS = 600
@@ -89,8 +89,9 @@ class Customer:
 
 @contextmanager
 def new_customer(service: Service) -> Iterator[Customer]:
-    new = NewOrganisation(name="Benchmark", owner=f"{uuid4().hex}@example.com", plan="guard")
-    credentials = found_organisation(new)
+    options = ("--owner", f"{uuid4().hex}@example.com", "--plan", "guard")
+    made = service.command("admin", "create-org", "Benchmark", *options)
+    credentials = TypeAdapter(Credentials).validate_json(made)
     with httpx.Client(
         base_url=f"{service.stack.url}/api/v1",
         headers={"Authorization": f"Bearer {credentials.api_key}"},

@@ -1,6 +1,8 @@
 """Lists, run pages and exports with the usual data, and with ten times as much."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import median
 from uuid import UUID
@@ -50,11 +52,38 @@ class _Download:
     peak_megabytes: float
 
 
+@dataclass(frozen=True)
+class _Filled:
+    customer: Customer
+    browser: httpx.Client
+    ids: dict[str, object]
+    """What the paths name."""
+
+    def look_ms(self, path: str) -> float:
+        started = time.perf_counter()
+        self.browser.get(path.format(**self.ids)).raise_for_status()
+        return (time.perf_counter() - started) * 1000
+
+
 def measure(service: Service) -> None:
     table.heading(
         f"{_USUAL_ATTEMPTS:,} attempts and a run of {_USUAL_RUN}, then {_GROWTH} times both; "
         f"median of {_LOOKS}"
     )
+    with (
+        service.another() as smaller,
+        _filled(smaller, 1) as usual,
+        _filled(service, _GROWTH) as grown,
+    ):
+        for name, path in {**_READ, _WHOLE_RUN: "/api/v1/runs/{deep}"}.items():
+            # By turns, so that a machine whose speed drifts favours neither.
+            _, *looks = [(usual.look_ms(path), grown.look_ms(path)) for _ in range(_LOOKS + 1)]
+            _print_time(name, *map(median, zip(*looks, strict=True)))
+        _print_downloads(*(_download_all(it.customer, it.ids) for it in (usual, grown)))
+
+
+@contextmanager
+def _filled(service: Service, scale: int) -> Iterator[_Filled]:
     with (
         new_customer(service) as customer,
         httpx.Client(base_url=service.stack.url, trust_env=False, timeout=120) as browser,
@@ -64,20 +93,11 @@ def measure(service: Service) -> None:
         agent = customer.post("/agents/samples", name="careless")
         original = customer.post("/runs", agent_id=agent["id"], attempts=1)["id"]
         customer.wait_until_examined(original)
-        times, downloads = [], []
-        for scale in (1, _GROWTH):
-            ids = {"agent": agent["id"], **_grow(customer, original, scale)}
-            paths = {**_READ, _WHOLE_RUN: "/api/v1/runs/{deep}"}
-            times.append(
-                {name: _median_ms(browser, it.format(**ids)) for name, it in paths.items()}
-            )
-            downloads.append(_download_all(customer, ids))
-    _print_times(*times)
-    _print_downloads(*downloads)
+        yield _Filled(customer, browser, {"agent": agent["id"], **_grow(customer, original, scale)})
 
 
 def _grow(customer: Customer, original: str, scale: int) -> dict[str, object]:
-    """Fill the organisation up to that many times the usual. Returns what the paths name."""
+    """Fill the organisation up to that many times the usual."""
     with customer.service.as_owner() as database:
 
         def copy(scenarios: int, attempts: int, *, with_transcripts: bool = False) -> UUID:
@@ -102,16 +122,6 @@ def _grow(customer: Customer, original: str, scale: int) -> dict[str, object]:
     return {"wide": wide, "deep": deep, "attempt": attempt, "scenario": scenario}
 
 
-def _median_ms(browser: httpx.Client, path: str) -> float:
-    def look() -> float:
-        started = time.perf_counter()
-        browser.get(path).raise_for_status()
-        return (time.perf_counter() - started) * 1000
-
-    look()
-    return median(look() for _ in range(_LOOKS))
-
-
 def _download_all(customer: Customer, ids: dict[str, object]) -> dict[str, _Download]:
     """From a new web process, since one that has served pages has memory to spare."""
     downloads = {}
@@ -126,12 +136,11 @@ def _download_all(customer: Customer, ids: dict[str, object]) -> dict[str, _Down
     return downloads
 
 
-def _print_times(usual: dict[str, float], grown: dict[str, float]) -> None:
-    for name, before in usual.items():
-        ratio = grown[name] / before
-        no_target = f"{ratio:.2f} times; no target, since the answer itself grows"
-        remark = no_target if name == _WHOLE_RUN else table.times(ratio, at_most=2)
-        table.row(name, f"{before:.0f}, then {grown[name]:.0f} ms", remark)
+def _print_time(name: str, usual_ms: float, grown_ms: float) -> None:
+    ratio = grown_ms / usual_ms
+    no_target = f"{ratio:.2f} times; no target, since the answer itself grows"
+    remark = no_target if name == _WHOLE_RUN else table.times(ratio, at_most=2)
+    table.row(name, f"{usual_ms:.0f}, then {grown_ms:.0f} ms", remark)
 
 
 def _print_downloads(usual: dict[str, _Download], grown: dict[str, _Download]) -> None:

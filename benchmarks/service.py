@@ -1,6 +1,7 @@
 """A fresh service, started as `tillproof up` starts it, with the scripted agent beside it."""
 
 import os
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ import psutil
 import psycopg
 
 from tillproof.cli.local import Child, DataDir, LaunchError, free_port
-from tillproof.cli.stack import Stack, empty_stack, serving
+from tillproof.cli.stack import Stack, empty_stack, local_stack, serving
 from tillproof.infra.settings import PREFIX
 
 ROOT = Path(__file__).parent.parent
@@ -33,6 +34,25 @@ class Service:
 
     def agent_url(self, *, turn_seconds: float) -> str:
         return f"http://127.0.0.1:{self.agent_port}/{turn_seconds}"
+
+    def command(self, *arguments: str) -> str:
+        """What a `tillproof` command prints."""
+        return subprocess.check_output(
+            [sys.executable, "-m", "tillproof", *arguments],
+            env={**os.environ, **self.stack.environment},
+            text=True,
+        )
+
+    @contextmanager
+    def another(self) -> Iterator["Service"]:
+        """A fresh service with servers of its own, and the same agent."""
+        with (
+            TemporaryDirectory(prefix="tillproof-bench-") as folder,
+            local_stack(DataDir(Path(folder)), port=free_port()) as stack,
+        ):
+            stack.start_service()
+            stack.wait_until_healthy()
+            yield Service(stack, self.agent_port)
 
     @contextmanager
     def another_web(self, name: str) -> Iterator[str]:
