@@ -40,6 +40,8 @@ def celery() -> Celery:
             "socket_connect_timeout": _TIMEOUT_SECONDS,
             "socket_timeout": _TIMEOUT_SECONDS * 5,
             "max_retries": 0,
+            # A lost wake-up is sent again by the sweeper, so Redis need keep no copy of each.
+            "ack_emulation": False,
         },
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
