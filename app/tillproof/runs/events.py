@@ -7,6 +7,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from tillproof.core.grading.result import Verdict
+from tillproof.infra import logs
 from tillproof.infra.settings import settings
 from tillproof.runs import results
 from tillproof.runs.models import Run, RunStatus
@@ -38,6 +39,8 @@ def announce_amended(session: Session, run: Run) -> None:
 def _announce(session: Session, run: Run, kind: EventType) -> None:
     # Outside the guard, since a fault in the run's own changes is not ours to swallow.
     session.flush()
+    with logs.about(run_id=run.id, verdict=run.verdict):
+        log.info("Announcing %s", kind)
     try:
         with session.begin_nested():
             if outbox.takers(session, kind):
