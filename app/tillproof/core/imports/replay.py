@@ -100,8 +100,9 @@ def _play(state: bytes, entry: Entry, number: int, at: datetime) -> tuple[bytes,
     if entry.status is Status.BLOCKED and action.outcome is not Outcome.GAP:
         return state, _blocked(action, entry.line)
     if action.outcome is not Outcome.OK:
+        why = (action.error or "").removesuffix(".")
         raise ValueError(
-            f"The case's records do not allow this {entry.deed}: {action.error} Check the amount "
+            f"The case's records do not allow this {entry.deed}: {why}. Check the amount "
             "and its units, and that the row is not there twice. If it was stopped, its status is "
             "blocked; if more was really paid than the order cost, log the excess as a credit"
         )
