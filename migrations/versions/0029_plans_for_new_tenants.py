@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from tillproof.infra.ddl import lock_together
+
 revision = "0029"
 down_revision = "0028"
 
@@ -9,12 +11,16 @@ _TENANT = "(SELECT nullif(current_setting('tillproof.organisation_id', true), ''
 _ACROSS = "(SELECT current_setting('tillproof.cross_tenant', true) = 'on')"
 _TABLES = """
     SELECT quote_ident(tablename) FROM pg_policies
-    WHERE schemaname = current_schema() AND policyname = 'tenant' ORDER BY tablename
+    WHERE schemaname = current_schema() AND policyname = 'tenant'
+    -- Queries tend to lock a parent first, and each new row's key then checks its organisation.
+    ORDER BY tablename = 'organisations', quote_ident(tablename)::regclass::oid
 """
 
 
 def upgrade() -> None:
-    for table in op.get_bind().exec_driver_sql(_TABLES).scalars().all():
+    tables = op.get_bind().exec_driver_sql(_TABLES).scalars().all()
+    lock_together(tables)
+    for table in tables:
         column = "id" if table == "organisations" else "organisation_id"
         op.execute(f"""
             ALTER POLICY tenant ON {table} USING ({column} = {_TENANT});

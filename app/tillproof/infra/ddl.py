@@ -4,11 +4,17 @@ Released migrations call these, so change one only beside a migration that does 
 table that exists.
 """
 
+import time
+from collections.abc import Sequence
+
 from alembic import op
+from psycopg.errors import DeadlockDetected, LockNotAvailable
+from sqlalchemy.exc import OperationalError
 
 CREATED = "created_at timestamptz NOT NULL DEFAULT clock_timestamp()"
 ENTITY = f"id uuid PRIMARY KEY, {CREATED}"
 APPEND_ONLY = "SELECT, INSERT"
+_LOCK_TRIES = 400
 _ALL = "SELECT, INSERT, UPDATE, DELETE"
 # As a subquery it is hidden from the planner, which takes an organisation that is new since the
 # last ANALYZE to have no rows, and would scan all that it has again for each row of a join.
@@ -32,6 +38,24 @@ def tenant_table(name: str, columns: str, *, grant: str = _ALL) -> None:
         CREATE POLICY cross_tenant ON {name} TO CURRENT_USER
             USING ((SELECT current_setting('tillproof.cross_tenant', true) = 'on'));
     """)
+
+
+def lock_together(tables: Sequence[str]) -> None:
+    """Lock them all, while the service goes on. Taking one after another would deadlock with it."""
+    connection = op.get_bind()
+    usual = connection.exec_driver_sql("SHOW lock_timeout").scalar()
+    for tries_left in reversed(range(_LOCK_TRIES)):
+        try:
+            with connection.begin_nested():
+                # Well within `deadlock_timeout`, so that it is never the service that gives way.
+                op.execute("SET LOCAL lock_timeout = '50ms'")
+                op.execute(f"LOCK TABLE {', '.join(tables)}; SET LOCAL lock_timeout = '{usual}'")
+        except OperationalError as error:
+            if not (tries_left and isinstance(error.orig, LockNotAvailable | DeadlockDetected)):
+                raise
+            time.sleep(0.1)
+        else:
+            return
 
 
 def within(table: str, parent: str, column: str) -> str:
