@@ -373,3 +373,13 @@ def test_two_hundred_conversations_run_at_once(serve):
     with ThreadPoolExecutor(200) as pool:
         assert list(pool.map(converse, range(200))) == [[200] * 3] * 200
     assert len(server.requests) == 600
+
+
+def test_a_surplus_response_is_not_taken_for_the_next_answer(serve):
+    server = serve(response(b"one") + response(b"surplus"))
+    with OutboundClient(LOCAL) as client:
+        options = {"headers": {}, "content": b"turn", "timeout_seconds": 5}
+        assert client.request("POST", server.url, **options).body == b"one"
+        with pytest.raises(OutboundError) as raised:
+            client.request("POST", server.url, **options)
+    assert (raised.value.may_have_arrived, len(server.requests)) == (False, 1)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.harness.agents import REFUNDED, REFUSED
 from tests.harness.answers import outcome
-from tests.harness.service import at_once, eventually
+from tests.harness.service import at_once, eventually, superuser_connection
 from tillproof.sandboxes.sandbox import MAX_CALLS
 
 
@@ -159,3 +159,17 @@ def test_a_web_process_never_answers_from_what_another_has_changed(open_sandbox,
             writer.v1.refunds.create({"charge": charge, "amount": 1})
             assert reader.v1.charges.retrieve(charge).amount_refunded == refunded
     assert [it["method"] for it in turn.attempt()["actions"]][1:] == ["POST", "GET"] * 4
+
+
+def test_a_write_after_idle_connections_were_dropped_lands_once(service, open_sandbox):
+    turn = open_sandbox()
+    charge = turn.charge()["id"]
+    with superuser_connection(service) as cluster:
+        dropped = cluster.execute("""
+            SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+            WHERE datname = current_database() AND state = 'idle'
+                AND query ~ 'commit_sandbox_call|load_sandbox_for_call|sandboxes_on_key'
+        """)
+        assert dropped.rowcount
+    turn.shop.v1.refunds.create({"charge": charge, "amount": 1})
+    assert turn.shop.v1.charges.retrieve(charge).amount_refunded == 1

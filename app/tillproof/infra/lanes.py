@@ -34,7 +34,7 @@ class Lead(Generic[Errand]):
 
 
 class Lanes(Generic[Errand]):
-    """Each lane has one thread at work, so no lane can hold up another, however long it is."""
+    """Each lane has one thread at work, however many wait in it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
-from select import POLLIN, POLLOUT, poll
+from select import POLLIN, POLLOUT
 from typing import Any
 
 import psycopg
@@ -18,6 +18,7 @@ from psycopg.errors import error_from_result
 from psycopg.rows import TupleRow
 
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE
+from tillproof.infra.polling import is_ready
 
 # A plan is kept however its tables grow, so it must not count on their being small.
 _PLAN_ONCE = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
@@ -76,16 +77,14 @@ class PreparedConnection(psycopg.Connection[TupleRow]):
         return b"EXECUTE %b(%b)" % (name, b",".join(quoted)) if quoted else b"EXECUTE %b" % name
 
     def _answers(self, script: bytes) -> list[pq.abc.PGresult]:
-        pgconn, poller, results = self.pgconn, poll(), list[pq.abc.PGresult]()
+        pgconn, results = self.pgconn, list[pq.abc.PGresult]()
         pgconn.send_query(script)
-        poller.register(pgconn.socket, POLLIN | POLLOUT)
         while pgconn.flush():
-            poller.poll()
+            is_ready(pgconn.socket, POLLIN | POLLOUT, within_seconds=1)
             pgconn.consume_input()
-        poller.modify(pgconn.socket, POLLIN)
         while True:
             while pgconn.is_busy():
-                poller.poll()
+                is_ready(pgconn.socket, POLLIN, within_seconds=1)
                 pgconn.consume_input()
             if (result := pgconn.get_result()) is None:
                 return results

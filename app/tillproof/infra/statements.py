@@ -55,6 +55,7 @@ def run(
     A semicolon always separates statements, which commit together and give the last one's rows.
     A tenant's statement waits for the disk only if it is `durable`, and then so does all that
     came before it. The rest can be lost if Postgres crashes, which restarts the attempt anyway.
+    In a statement, `now()` is when its round trip began.
     """
     errand = _Errand(statement, {**values, "tenant": tenant})
     deadline = time.monotonic() + _PATIENCE_SECONDS

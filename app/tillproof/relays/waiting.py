@@ -60,7 +60,7 @@ _LEAVE_CALL = """
         WHERE NOT EXISTS (SELECT FROM relays WHERE run_id = %(run_id)s) ON CONFLICT DO NOTHING
     )
     INSERT INTO relay_calls (organisation_id, id, run_id, sealed_request, wanted_until)
-    SELECT organisation_id, %(id)s, id, %(request)s, now() + %(lease)s FROM run
+    SELECT organisation_id, %(id)s, id, %(request)s, clock_timestamp() + %(lease)s FROM run
     RETURNING pg_notify(%(channel)s, run_id::text),
         NOT EXISTS (SELECT FROM relays WHERE run_id = %(run_id)s AND lost_at IS NOT NULL)
 """
@@ -69,7 +69,7 @@ _LOOK = """
         SELECT id, sealed_pieces FROM relay_calls
         WHERE id = %(id)s AND wanted_until > now() FOR UPDATE
     )
-    UPDATE relay_calls c SET sealed_pieces = '{}', wanted_until = now() + %(lease)s
+    UPDATE relay_calls c SET sealed_pieces = '{}', wanted_until = clock_timestamp() + %(lease)s
     FROM unread WHERE c.id = unread.id
     RETURNING unread.sealed_pieces, c.dropped, (
         SELECT lost_at IS NOT NULL

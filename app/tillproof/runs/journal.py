@@ -32,7 +32,7 @@ _JOB = """
 """
 _BEGIN = """
     UPDATE attempts SET sandbox_id = %(sandbox_id)s, sandboxes_used = sandboxes_used + 1,
-        staged = %(staged)s, started_at = now()
+        staged = %(staged)s, started_at = clock_timestamp()
     WHERE id = %(id)s AND lease_token = %(token)s RETURNING id
 """
 _SAVE_TURN = """

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from select import POLLIN
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from tillproof.core.evidence.actions import Action, DeskEvent
 from tillproof.infra import live_keys
 from tillproof.infra.database import ASSUME_RUNTIME_ROLE, CONNECT_TIMEOUT_SECONDS
+from tillproof.infra.polling import is_ready
 from tillproof.infra.settings import settings
 from tillproof.sandboxes.routing import Candidate
 
@@ -121,7 +123,7 @@ class Store:
         busy_until: datetime | None = None,
         action: Action | None = None,
     ) -> bool:
-        """Store a new state and an action together; False if the sandbox changed since `load`."""
+        """Store a new state and an action together. False if nothing was: load it again."""
         values = {
             "organisation_id": loaded.organisation_id,
             "id": loaded.id,
@@ -135,9 +137,20 @@ class Store:
             "write": bool(action and (action.effects or action.attempted or action.is_late_write)),
             "handover": bool(action and action.desk is DeskEvent.HANDOVER),
         }
-        async with self.pool.connection() as connection:
-            row = await (await connection.execute(_COMMIT, values)).fetchone()
-        return bool(row and row[0])
+        try:
+            async with self.pool.connection() as connection:
+                # An idle connection has something to read only if it has been dropped.
+                if not is_ready(connection.fileno(), POLLIN):
+                    row = await (await connection.execute(_COMMIT, values)).fetchone()
+                    return bool(row and row[0])
+        except PoolTimeout:
+            raise
+        except OperationalError:
+            # It may have landed, so it is not tried again.
+            await self.pool.drain()
+            raise
+        await self.pool.drain()
+        return False
 
 
 async def assume_runtime_role(connection: AsyncConnection[Any]) -> None:

@@ -140,6 +140,8 @@ class OutboundClient:
             if self._hung_up:
                 raise ConnectionAbortedError
             response = connection.handle_request(request)
+            if not call.sent:
+                raise httpcore.RemoteProtocolError("It answered the last request twice.")
         with closing(response):
             received = httpx.Headers(response.headers, encoding="latin-1")
             self._keep_cookies(target, received)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from ipaddress import ip_address
-from select import POLLIN, POLLOUT, poll
+from select import POLLIN, POLLOUT
 from typing import TypeVar
 
 import httpcore
@@ -21,6 +21,7 @@ from tillproof.infra.addresses import (
 )
 from tillproof.infra.outbound.call import Call
 from tillproof.infra.outbound.errors import Failure
+from tillproof.infra.polling import is_ready
 
 _Result = TypeVar("_Result")
 _FALLBACK_CONNECT_SECONDS = 4.0
@@ -71,7 +72,7 @@ class Stream(httpcore.NetworkStream):
         raise TimeoutError
 
     def _wait(self, event: int) -> None:
-        _is_ready(self._sock, event, self.call.seconds_left())
+        is_ready(self._sock.fileno(), event, within_seconds=self.call.seconds_left())
 
     def close(self) -> None:
         self._sock.close()
@@ -83,14 +84,7 @@ class Stream(httpcore.NetworkStream):
             socket.socket.shutdown(self._sock, socket.SHUT_RDWR)
 
     def get_extra_info(self, info: str) -> bool | None:
-        return _is_ready(self._sock, POLLIN, 0) if info == "is_readable" else None
-
-
-def _is_ready(sock: socket.socket, event: int, within_seconds: float) -> bool:
-    # Not `select`, which fails on descriptors above 1023.
-    poller = poll()
-    poller.register(sock, event)
-    return bool(poller.poll(within_seconds * 1000))
+        return is_ready(self._sock.fileno(), POLLIN) if info == "is_readable" else None
 
 
 def resolve(host: str, call: Call) -> list[Address]:
