@@ -1,4 +1,4 @@
-"""Small pieces of English. The client commands use them, so this imports nothing slow."""
+"""Small pieces of English."""
 
 from collections.abc import Sequence
 

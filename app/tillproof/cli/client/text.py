@@ -7,8 +7,6 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TextIO
 
-from tillproof.core.phrasing import clipped
-
 _UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _NOT_IN_XML = "\ufffe\uffff"
 _JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"
@@ -27,7 +25,7 @@ def plain(text: str) -> str:
 
 
 def shortened(text: str, limit: int = 600) -> str:
-    return clipped(text, limit)
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def markdown(text: str) -> str:
