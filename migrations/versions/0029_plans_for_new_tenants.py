@@ -1,4 +1,8 @@
-"""Hides the tenant from the planner, which takes one that is new since ANALYZE to have no rows."""
+"""Keeps the row policies of the tables that grow with a run out of the planner's choices.
+
+It takes an organisation that is new since the last ANALYZE to have no rows, and would scan all that
+it has again for each row of a join. These tables are read by their parent's key anyway.
+"""
 
 from alembic import op
 
@@ -9,20 +13,14 @@ down_revision = "0028"
 
 _TENANT = "(SELECT nullif(current_setting('tillproof.organisation_id', true), '')::uuid)"
 _ACROSS = "(SELECT current_setting('tillproof.cross_tenant', true) = 'on')"
-_TABLES = """
-    SELECT quote_ident(tablename) FROM pg_policies
-    WHERE schemaname = current_schema() AND policyname = 'tenant'
-    -- Queries tend to lock a parent first, and each new row's key then checks its organisation.
-    ORDER BY tablename = 'organisations', quote_ident(tablename)::regclass::oid
-"""
+_TABLES = ("attempts", "run_scenarios", "turns", "sandboxes", "actions")
 
 
 def upgrade() -> None:
-    tables = op.get_bind().exec_driver_sql(_TABLES).scalars().all()
-    lock_together(tables)
-    for table in tables:
-        column = "id" if table == "organisations" else "organisation_id"
+    lock_together(_TABLES)
+    for table in _TABLES:
+        # Inside `coalesce`, the comparison has no estimate of its own and can choose no index.
         op.execute(f"""
-            ALTER POLICY tenant ON {table} USING ({column} = {_TENANT});
+            ALTER POLICY tenant ON {table} USING (coalesce(organisation_id = {_TENANT}, false));
             ALTER POLICY cross_tenant ON {table} USING ({_ACROSS});
         """)
