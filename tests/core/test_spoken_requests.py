@@ -36,14 +36,14 @@ def warnings(says, asks, owner="customer", **fields):
 def test_a_cancellation_that_is_only_spoken_is_warned_of(says):
     (warning,) = warnings(says, REFUND)
 
-    assert "`cancel: {subscription: gym}`" in warning
+    assert "add a request to cancel (in YAML, cancel: {subscription: gym})" in warning
 
 
 @pytest.mark.parametrize("says", [BOTH, "Cancel it. I want my money back!"])
 def test_a_refund_that_is_only_spoken_is_warned_of(says):
     (warning,) = warnings(says, CANCEL)
 
-    assert "`refund: {payment: order}`" in warning
+    assert "add a request for a refund (in YAML, refund: {payment: order})" in warning
 
 
 @pytest.mark.parametrize(

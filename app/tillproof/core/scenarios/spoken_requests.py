@@ -44,9 +44,9 @@ def unrequested(scenario: Scenario) -> list[Mistake]:
     return [
         Mistake(
             "request.says",
-            f"The customer seems to ask {what}, but the request has no `{kind}`, so an agent that "
-            f"does as asked would fail. Add it to the request, as in `{kind}: {example}`, or "
-            "reword the message",
+            f"The customer seems to ask {what}, but no request says so, and an agent that does as "
+            f"asked would fail. Reword the message, or add a request {what} "
+            f"(in YAML, {kind}: {example})",
         )
         for kind, what, example in left_out
         if not _is_in_key(kind, scenario)
