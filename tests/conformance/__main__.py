@@ -17,7 +17,8 @@ def main():
     os.environ[OUTSIDE] = os.environ.get("STRIPE_API_BASE") or "https://api.stripe.com"
     sys.stderr.write(f"Testing {os.environ[OUTSIDE]}\n")
     # The usual options allow no network, and the usual fixtures start Tillproof.
-    options = ["-o", "addopts=--import-mode=importlib -p no:valkey", f"--confcutdir={HERE}"]
+    options = ["-o", "addopts=--import-mode=importlib", f"--confcutdir={HERE}"]
+    options += ["--disable-plugin-autoload"]
     # A long traceback shows each function's arguments, the key among them.
     command = [sys.executable, "-m", "pytest", HERE, *options, "--tb=short", "-rfEs"]
     os.execv(sys.executable, [*command, *sys.argv[1:]])
