@@ -71,11 +71,17 @@ def test_a_form_and_a_run_outlast_a_rotation(service, another_web, scripted, per
 
     assert "another key" in Fork(service, "wrong-key", "worker", **new).finish(status=1)
     assert "another key" in admin(service, "reseal", status=1, **new)
+    not_swapped = old | {"OTHER_ENCRYPTION_KEYS": new["ENCRYPTION_KEY"]}
+    said = admin(service, "reseal", **not_swapped)
+    assert f"Keep the key that begins with {old['ENCRYPTION_KEY'][:4]}: " in said
+    assert "If it is the old one, nothing is rotated yet" in said
     with another_web(**both) as url:
         assert owner_at(url).post("/settings/organisation/name", data=form).status_code == 303
         assert "runs.sealed_headers: 1" in admin(service, "reseal", "--check", status=1, **both)
         assert "OTHER_ENCRYPTION_KEYS can go" in admin(service, "reseal", **both)
-    assert "Sealed again: 0" in admin(service, "reseal", **new)
+    said = admin(service, "reseal", **new)
+    assert "Sealed again: 0" in said
+    assert "can go" not in said
 
     with another_web(**new) as url, releases.organisation(newcomer, url) as org:
         forks = [
@@ -87,8 +93,17 @@ def test_a_form_and_a_run_outlast_a_rotation(service, another_web, scripted, per
             fork.kill()
     assert (verdict, agent.turns[-1].headers["X-Token"]) == ("PASS", "made-up")
 
-    said = admin(
-        service, "reseal", "--key-is-lost", status=1, **old | {"ENCRYPTION_KEY": new_key()}
-    )
-    assert "Under none of these keys" in said
-    assert "agents.sealed_headers" in said
+    lost = old | {"ENCRYPTION_KEY": new_key()}
+    for options in (["--check"], []):
+        assert "another key" in admin(service, "reseal", status=1, **lost)
+        said = admin(service, "reseal", "--key-is-lost", *options, status=1, **lost)
+        assert "Under none of these keys" in said
+        assert "agents.sealed_headers" in said
+        assert "can go" not in said
+
+
+def test_a_running_local_service_is_not_said_to_be_under_a_key_that_it_lacks(service):
+    beside_it = ("--data-dir", service.data_dir.path)
+    said = admin(service, "reseal", *beside_it, status=1, ENCRYPTION_KEY=new_key())
+
+    assert "The running `tillproof up` seals with another key" in said
