@@ -94,5 +94,6 @@ class Processes:
     def log(self, name):
         return self._children[name].log.read_text()
 
-    def health(self):
-        return httpx.get(f"{self.stack.url}/healthz", trust_env=False, verify=False, timeout=30)
+    def health(self, path="healthz", method="GET"):
+        url = f"{self.stack.url}/{path}"
+        return httpx.request(method, url, trust_env=False, verify=False, timeout=30)

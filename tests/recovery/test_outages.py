@@ -18,6 +18,11 @@ def test_without_a_fault(flight):
     assert flight.assert_unharmed() == UNTOUCHED
 
 
+@pytest.mark.parametrize("path", ["healthz", "readyz"])
+def test_a_health_check_may_ask_for_the_head_alone(processes, path):
+    assert processes.health(path, "HEAD").status_code == 200
+
+
 def test_a_killed_web_process(processes, flight):
     processes.kill("web")
     flight.resume()
@@ -93,6 +98,10 @@ def test_a_restart_of_postgres(processes, flight):
     earlier = len(processes.log("worker"))
     with processes.crashed("postgres"):
         flight.resume(timeout_seconds=0.5)
+        eventually(lambda: processes.health("readyz").is_error)
+        for path in ("healthz", "readyz"):
+            health = processes.health(path)
+            assert (health.status_code, health.json()["missing"][0]) == (503, "postgres")
         eventually(lambda: "reconnection attempt" in processes.log("worker")[earlier:])
     assert flight.assert_unharmed() == RESTARTED
     assert "PoolTimeout" not in processes.log("worker")[earlier:]

@@ -6,6 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from tillproof.infra.database import shared_session
 from tillproof.infra.errors import ServiceError
@@ -15,6 +17,7 @@ from tillproof.infra.settings import settings
 from tillproof.monitoring.service import scrape
 
 PATHS = ("/healthz", "/readyz", "/metrics")
+_POSTGRES = "postgres"
 router = APIRouter(include_in_schema=False)
 
 
@@ -22,15 +25,19 @@ class WrongMetricsToken(ServiceError):
     code, status = "wrong_metrics_token", 401
 
 
-@router.get("/healthz")
+@router.api_route("/healthz", methods=["GET", "HEAD"])
 def health(request: Request) -> JSONResponse:
     """200 once runs can execute; otherwise 503, with what is missing."""
-    with shared_session() as session:
-        session.execute(text("SELECT FROM plans"))
-    return _unless(missing_processes() + _missing_here(request))
+    missing = _missing_here(request)
+    try:
+        with shared_session() as session:
+            session.execute(text("SELECT FROM plans"))
+    except (OperationalError, PoolTimeout):
+        missing = [_POSTGRES]
+    return _unless(missing + missing_processes())
 
 
-@router.get("/readyz")
+@router.api_route("/readyz", methods=["GET", "HEAD"])
 async def readiness(request: Request) -> JSONResponse:
     """200 while this very process can serve, whatever has become of the others."""
     return _unless(_missing_here(request))
@@ -47,7 +54,7 @@ def metrics(request: Request, authorization: Annotated[str, Header()] = "") -> R
 
 
 def _missing_here(request: Request) -> list[str]:
-    return [] if request.app.state.presence.present else ["sandboxes"]
+    return [] if request.app.state.presence.present else [_POSTGRES]
 
 
 def _unless(missing: list[str]) -> JSONResponse:
