@@ -38,6 +38,9 @@ CLOSED = {"open_sign_up": False}
         ({"public_url": "http://tillproof.example"}, "plain-http"),
         ({"public_url": "http://localhost.example"}, "plain-http"),
         ({"oidc_issuer": "http://id.example"}, "plain-http"),
+        ({"connected_stripe_url": "http://stripe.example"}, "plain-http"),
+        ({"gateway_url": "http://model.example", "gateway_key": "made-up"}, "plain-http"),
+        ({"gateway_url": "http://model.example"}, ""),
         ({"public_url": "http://localhost:8000", "smtp_url": None}, ""),
         ({"public_url": "http://[::1]:8000", "allowed_networks": "10.0.0.0/8"}, ""),
         ({"sandbox_url": "http://web:8000"}, ""),
@@ -88,6 +91,8 @@ def test_only_a_variable_that_is_nearly_a_setting_is_called_misspelt():
         ("OTHER_ENCRYPTION_KEYS", "schlüssel", "Must be 32 random bytes"),
         ("METRICS_TOKEN", "short", "Must have at least 24 characters"),
         ("PUBLIC_URL", "https://a.example/path", "Must be an address without a path"),
+        ("ALLOWED_NETWORKS", "10.1.2.3/16", "10.1.2.3/16 is not a network; 10.1.0.0/16 is"),
+        ("TRUSTED_PROXIES", "10.0.0.0/8,proxy", "Must be networks like 10.1.0.0/16"),
         ("OIDC_ISSUER", "a.example", "Must be an http:// or https:// address"),
     ],
 )
@@ -95,6 +100,12 @@ def test_a_setting_that_cannot_be_used_says_what_it_takes(monkeypatch, name, val
     monkeypatch.setenv(f"TILLPROOF_{name}", value)
     with pytest.raises(Misconfigured, match=f"TILLPROOF_{name}: {advice}"):
         settings.__wrapped__()
+
+
+def test_a_log_setting_may_be_in_capitals():
+    chosen = production(log_level="WARNING", log_format="Text")
+
+    assert (chosen.log_level, chosen.log_format) == ("warning", "text")
 
 
 def test_the_manual_explains_every_risk():

@@ -67,6 +67,7 @@ def test_a_backup_restores_whole_and_its_open_run_finishes(service, scripted, tm
 
     not_the_owner = source | {releases.OWNER_URL: ""}
     assert "needs the tables' owner" in admin(service, "backup", file, status=1, **not_the_owner)
+    assert "copy its data folder" in admin(service, "backup", file, status=1, DATABASE_URL="")
     admin(service, "backup", file, **source)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert "exists already" in admin(service, "backup", file, status=1, **source)
@@ -76,6 +77,8 @@ def test_a_backup_restores_whole_and_its_open_run_finishes(service, scripted, tm
 
     with empty_stack(DataDir(tmp_path / "elsewhere"), port=free_port()) as stack:
         stack.start_servers()
+        said = admin(stack, "restore", file, status=1, **key, **{releases.OWNER_URL: ""})
+        assert "needs the database's owner" in said
         assert "pg_restore failed" in admin(stack, "restore", cut_short, status=1, **key)
         assert "sealed with another key" in admin(stack, "restore", file, status=1)
         rows, rights = everything(stack, "tillproof")

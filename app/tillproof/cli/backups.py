@@ -19,6 +19,7 @@ from tillproof.infra.settings import PREFIX, settings
 from tillproof.privacy.rotation import require_known_key
 
 _HAS_TABLES = text("SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema())")
+_MAY_CREATE = text("SELECT has_database_privilege(current_database(), 'CREATE')")
 # Any other login would be shown no tenant's rows, and the dump would look complete.
 _SEES_EVERY_TENANT = text("""
     SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass('organisations')
@@ -27,7 +28,7 @@ _SEES_EVERY_TENANT = text("""
 
 def back_up(file: Path) -> str:
     """`file` appears only once it is whole, and only its owner may read it."""
-    readiness.require_database()
+    _require_database()
     if file.exists():
         raise LaunchError(f"{file} exists already. Name a new file.")
     with migrations.owner_connection() as connection:
@@ -50,12 +51,16 @@ def back_up(file: Path) -> str:
 
 def restore(file: Path) -> str:
     """Into an empty database, whole or not at all. It is then migrated to this release."""
-    readiness.require_database()
+    _require_database()
     if not file.is_file():
         raise LaunchError(f"There is no file at {file}.")
     with migrations.owner_connection() as connection:
         if connection.scalar(_HAS_TABLES):
             raise LaunchError("This database has tables already. Restore into a new, empty one.")
+        if not connection.scalar(_MAY_CREATE):
+            raise Misconfigured(
+                f"A restore needs the database's owner in {PREFIX}MIGRATION_DATABASE_URL."
+            )
         migrations.provide_runtime_role(connection)
     # With its owners: the policies that let them see every tenant name them.
     _run("pg_restore", "--single-transaction", str(file.resolve()))
@@ -67,6 +72,15 @@ def restore(file: Path) -> str:
     except Misconfigured as error:
         raise Misconfigured(f"The data is restored, but cannot be served yet. {error}") from None
     return f"Restored {file}. Runs that were under way go on once the service starts."
+
+
+def _require_database() -> None:
+    if not os.environ.get(f"{PREFIX}DATABASE_URL"):
+        raise Misconfigured(
+            f"{PREFIX}DATABASE_URL is not set. Give this command the settings of `tillproof "
+            "migrate`. For `tillproof up`, stop it and copy its data folder instead."
+        )
+    readiness.require_database()
 
 
 def _run(name: str, *arguments: str) -> None:

@@ -29,6 +29,7 @@ def run_web(*, host: str, port: int, start_after: Path | None) -> None:
 
 def run_worker(*, start_after: Path | None) -> None:
     _configure()
+    readiness.require_writable("HEARTBEAT_FILE", settings().heartbeat_file)
     with loading():
         from tillproof_workers.worker import run
 
@@ -41,6 +42,9 @@ def run_worker(*, start_after: Path | None) -> None:
 
 def run_scheduler(*, start_after: Path | None) -> None:
     _configure()
+    readiness.require_writable("HEARTBEAT_FILE", settings().heartbeat_file)
+    if not settings().smtp_url:
+        readiness.require_writable("MAIL_FILE", settings().mail_file)
     with loading():
         from tillproof_workers.scheduler import run
 

@@ -3,6 +3,9 @@
 No message repeats a URL, or what a parser says about one, since that may quote the password.
 """
 
+import os
+from pathlib import Path
+
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
@@ -25,12 +28,9 @@ _POWERS = """
         ))
     FROM pg_roles WHERE pg_has_role(session_user, oid, 'MEMBER')
 """
-_POWER_NAMES = (
-    "is a superuser",
-    "bypasses row security",
-    "may manage roles or replicate",
-    "is the tables' owner",
-)
+_POWER_NAMES = ("is a superuser", "bypasses row security", "may manage roles or replicate")
+_OWNS = "is the tables' owner"
+_OWNS_BY_DEFAULT = f"would own the tables, as {PREFIX}MIGRATION_DATABASE_URL is not set"
 
 
 def require_database() -> None:
@@ -52,7 +52,9 @@ def login_powers(*, migrating: bool = False) -> list[str]:
             owner = connection.info.user
     with _connect("DATABASE_URL", url.get_secret_value()) as connection:
         (held,) = connection.execute(_POWERS, {"owner": owner})
-    powers = [name for name, has in zip(_POWER_NAMES, held, strict=True) if has]
+    is_sole_login = migrating and not settings().migration_database_url
+    names = (*_POWER_NAMES, _OWNS_BY_DEFAULT if is_sole_login else _OWNS)
+    powers = [name for name, has in zip(names, held, strict=True) if has]
     # A superuser is a member of every role.
     return powers[:1] if held[0] else powers
 
@@ -117,6 +119,21 @@ def require_redis() -> None:
         raise _malformed("REDIS_URL") from None
     except RedisError as error:
         raise _unusable("Redis", "REDIS_URL", error) from None
+
+
+def require_writable(name: str, file: Path | None) -> None:
+    """Raise `Misconfigured` unless the setting's file could be written. It is left untouched."""
+    if file is None:
+        return
+    if os.access(file, os.F_OK):
+        is_writable = not file.is_dir() and os.access(file, os.W_OK)
+    else:
+        is_writable = os.access(file.parent, os.W_OK | os.X_OK) and file.parent.is_dir()
+    if not is_writable:
+        raise Misconfigured(
+            f"{PREFIX}{name} cannot be written: {file}. Name a file in a folder that exists, and "
+            "that this user may write to."
+        )
 
 
 def _connect(name: str, url: str) -> psycopg.Connection:

@@ -56,7 +56,8 @@ def findings(settings: Settings, *, login_powers: Iterable[str] = ()) -> Iterato
             f"{PREFIX}ENCRYPTION_KEY is a pattern or a phrase, which can be guessed.",
             "Make one with `openssl rand -base64 32`. If the old one has been used, rotate it.",
         )
-    for name in ("public_url", "oidc_issuer", "stripe_api_base"):
+    addresses = ["public_url", "oidc_issuer", "stripe_api_base", "connected_stripe_url"]
+    for name in addresses + ["gateway_url"] * bool(settings.gateway_key):
         url = getattr(settings, name)
         if url and url.startswith("http:") and not _is_loopback(url):
             yield Finding(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from enum import StrEnum
 from functools import cache
-from ipaddress import IPv4Network, IPv6Network
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -117,6 +117,11 @@ class Settings(BaseSettings):
     def _split_commas(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
+    @field_validator("log_format", "log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: Any) -> Any:
+        return value.lower() if isinstance(value, str) else value
+
     @field_validator("database_url", "migration_database_url")
     @classmethod
     def _is_postgres(cls, url: SecretStr | None) -> SecretStr | None:
@@ -201,5 +206,13 @@ def _in_words(error: Mapping[str, Any]) -> str:
             return _PATTERNS_IN_WORDS[error["ctx"]["pattern"]]
         case "too_short":
             return f"Must have at least {error['ctx']['min_length']} characters"
+        case "ip_v4_network" | "ip_v6_network":
+            return _not_a_network(error["input"])
         case _:
             return mistake_from(error).message
+
+
+def _not_a_network(text: str) -> str:
+    with suppress(ValueError):
+        return f"{text} is not a network; {ip_network(text, strict=False)} is the one that holds it"
+    return "Must be networks like 10.1.0.0/16, separated by commas"
