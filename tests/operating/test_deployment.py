@@ -96,6 +96,7 @@ def test_two_webs_and_two_workers_finish_a_run_that_the_metrics_follow(
     for worker in ("worker-1", "worker-2"):
         done = eventually(lambda: [it for it in records(deployed, worker) if "attempt_id" in it])  # noqa: B023
         assert (done[0]["organisation_id"], done[0]["run_id"]) == (org.id, run_id)
+        assert done[0]["verdict"] == "PASS"
 
     link = org.api.post(f"/runs/{run_id}/share-links", json={}).raise_for_status().json()["url"]
     for address in map(urlsplit, (link, org.login_url)):
@@ -199,7 +200,8 @@ def test_each_process_lists_all_that_is_unsafe_until_it_is_accepted(deployed):
     ):
         refused = migrate.start(*command, DATABASE_URL=url, **unsafe)
         said = refused.finish(status=1)
-        refused.log.write_text("")
+        # Kept for the search for secrets.
+        refused.log.rename(refused.log.with_stem(f"refused-{command[0]}"))
         assert power in said
         assert said.endswith(f"set TILLPROOF_ACCEPT_RISKS={names}\n")
 
@@ -210,6 +212,23 @@ def test_each_process_lists_all_that_is_unsafe_until_it_is_accepted(deployed):
     assert said.count("Running with an accepted risk") == 3
     assert "bypasses row security" in said
     assert "Did you mean TILLPROOF_OPEN_SIGN_UP?" in said
+
+
+def test_migrate_without_the_owners_login_says_that_it_is_missing(deployed):
+    refused = deployed.containers["migrate"].start("migrate", MIGRATION_DATABASE_URL="")
+
+    assert "as TILLPROOF_MIGRATION_DATABASE_URL is not set" in refused.finish(status=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting"),
+    [("worker", "HEARTBEAT_FILE"), ("scheduler", "HEARTBEAT_FILE"), ("scheduler", "MAIL_FILE")],
+)
+def test_a_file_that_cannot_be_written_is_refused_at_start(deployed, tmp_path, kind, setting):
+    file = tmp_path / "no such folder" / "file"
+    refused = deployed.containers[f"{kind}-1"].start(kind, **{setting: str(file)})
+
+    assert f"TILLPROOF_{setting} cannot be written: {file}" in refused.finish(status=1)
 
 
 def test_as_it_is_stopped_the_metrics_say_what_is_overdue_and_what_is_down(deployed):

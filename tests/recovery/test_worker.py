@@ -89,6 +89,9 @@ def test_a_worker_paused_past_its_lease_writes_nothing_afterwards(processes, org
     fresh.answer(refunds(fresh))
     assert_unharmed(org, run_id, {OWED: PASS})
     assert agent.scored_turns == [stale, fresh]
+    lines = processes.log("scheduler").splitlines()
+    (ran_out,) = (it for it in lines if f"{attempt_id} ran out" in it)
+    assert ran_out.endswith(f"organisation_id={org.id} run_id={run_id} attempt_id={attempt_id}")
     with owner_connection(processes.stack) as database:
         query = "SELECT turn::json->'reply'->>'text' FROM turns WHERE attempt_id = %s ORDER BY 1"
         assert database.execute(query, [attempt_id]).fetchall() == [(REFUNDED["reply"],), (None,)]

@@ -19,6 +19,7 @@ from tillproof.architect.results import Dropped, Reading, Writing
 from tillproof.architect.writing import subjects_of, write_cases
 from tillproof.billing import model_meter
 from tillproof.inference.errors import Cause, NoAnswer
+from tillproof.infra import logs
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.errors import ServiceError
 from tillproof.infra.settings import settings
@@ -79,12 +80,18 @@ class Drafter:
 
     def _work(self, lease: Lease) -> None:
         try:
-            carry_out(lease)
-        except (LeaseLost, OperationalError):
-            log.warning("Draft %s was interrupted, and is left to its next claim", lease.draft_id)
+            with logs.about(organisation_id=lease.organisation_id):
+                _try(lease)
         finally:
             with self._lock:
                 self._held.discard(lease)
+
+
+def _try(lease: Lease) -> None:
+    try:
+        carry_out(lease)
+    except (LeaseLost, OperationalError):
+        log.warning("Draft %s was interrupted, and is left to its next claim", lease.draft_id)
 
 
 def claim(organisation_id: UUID, draft_id: UUID) -> Lease | None:

@@ -18,6 +18,7 @@ from tillproof.connected.unpriced import unpriced
 from tillproof.connected.writes import Feed, Write
 from tillproof.core.evidence.actions import Action
 from tillproof.core.evidence.effects import Effect, EffectKind
+from tillproof.infra import logs
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.sandboxes import service as sandboxes
 from tillproof.sandboxes.sandbox import SandboxFailed
@@ -56,7 +57,8 @@ def sweep() -> None:
             return
         for organisation_id, staging_id in due:
             if staging := _claim(organisation_id, staging_id):
-                _finish(staging)
+                with logs.about(organisation_id=organisation_id):
+                    _finish(staging)
 
 
 def finish_all(organisation_id: UUID) -> int:

@@ -13,6 +13,7 @@ from sqlalchemy import CompoundSelect, delete, select, union
 from sqlalchemy.orm import Session
 
 from tillproof.accounts.organisations import NoSuchOrganisation
+from tillproof.infra import logs
 from tillproof.infra.database import tenant_of, tenant_session
 from tillproof.infra.tables import among
 from tillproof.playground.models import Playground
@@ -33,12 +34,13 @@ def prune_all() -> None:
     waiting = deque(organisation_ids())
     while waiting:
         organisation_id = waiting.popleft()
-        try:
-            with suppress(NoSuchOrganisation):
-                if prune(organisation_id):
-                    waiting.append(organisation_id)
-        except Exception:
-            log.exception("Could not delete the old runs of organisation %s", organisation_id)
+        with logs.about(organisation_id=organisation_id):
+            try:
+                with suppress(NoSuchOrganisation):
+                    if prune(organisation_id):
+                        waiting.append(organisation_id)
+            except Exception:
+                log.exception("Could not delete the organisation's old runs")
 
 
 def prune(organisation_id: UUID) -> bool:
@@ -64,7 +66,8 @@ def _a_run(session: Session) -> bool:
     )
     session.connection().execute(delete(SandboxRow).where(among(SandboxRow.id, used)))
     session.connection().execute(delete(Run).filter_by(id=run_id))
-    log.info("Deleted run %s, which was past its retention period", run_id)
+    with logs.about(run_id=run_id):
+        log.info("Deleted run %s, which was past its retention period", run_id)
     return True
 
 

@@ -13,6 +13,7 @@ from uuid import UUID
 
 from sqlalchemy import text
 
+from tillproof.infra import logs
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.shares import has_room
 from tillproof.reviews.examining import examine_next
@@ -65,12 +66,13 @@ class Reviewer:
 
 
 def _examine_a_batch(organisation_id: UUID) -> bool:
-    try:
-        with tenant_session(organisation_id) as session:
-            return examine_next(session)
-    except Exception:
-        log.exception("Could not check the replies of organisation %s", organisation_id)
-        return False
+    with logs.about(organisation_id=organisation_id):
+        try:
+            with tenant_session(organisation_id) as session:
+                return examine_next(session)
+        except Exception:
+            log.exception("Could not check the organisation's replies")
+            return False
 
 
 def _judge_a_while(organisation_id: UUID) -> None:
@@ -79,7 +81,8 @@ def _judge_a_while(organisation_id: UUID) -> None:
         while time.monotonic() < ends and judge_next(organisation_id):
             pass
     except Exception:
-        log.exception("The judge of organisation %s failed; it will go on later", organisation_id)
+        with logs.about(organisation_id=organisation_id):
+            log.exception("The organisation's judge failed; it will go on later")
 
 
 review_due = Reviewer().review_due

@@ -17,6 +17,7 @@ from tillproof.core.advice.concerns import Concern
 from tillproof.core.advice.exhibit import Exhibit
 from tillproof.core.advice.likeness import likeness
 from tillproof.core.advice.plain import check_replies
+from tillproof.infra import logs
 from tillproof.infra.database import tenant_of
 from tillproof.reviews.exhibits import exhibits_of
 from tillproof.reviews.models import Examination, Flag, JudgeConsent, Judgement, Source
@@ -84,7 +85,8 @@ def _examine(
         concerns = check_replies(exhibit)
     except Exception:
         # A report waits for its run's flags, so one attempt must not hold the others up for ever.
-        log.exception("Could not check the replies of attempt %s", attempt.id)
+        with logs.about(run_id=attempt.run_id, attempt_id=attempt.id):
+            log.exception("Could not check the attempt's replies")
         examination.unread = [*examination.unread, attempt.id]
     else:
         raise_flags(session, attempt, exhibit, concerns, Source.PLAIN)

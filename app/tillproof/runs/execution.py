@@ -52,10 +52,13 @@ def execute(lease: Lease) -> None:
         journal.postpone()
     elif (graded := graded or _attempt(journal)) is None:
         journal.release()
-    elif journal.finish(graded):
-        with tenant_session(lease.organisation_id) as session:
-            advance(session, journal.job.run_id)
-        dispatch.wake()
+    else:
+        was_last = journal.finish(graded)
+        logs.note(verdict=graded.verdict)
+        if was_last:
+            with tenant_session(lease.organisation_id) as session:
+                advance(session, journal.job.run_id)
+            dispatch.wake()
 
 
 def _recover(journal: Journal) -> Grade | None:

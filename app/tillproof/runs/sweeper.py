@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from tillproof.infra import logs
 from tillproof.infra.database import tenant_of, tenant_session
 from tillproof.infra.tables import among
 from tillproof.runs import dispatch
@@ -18,11 +19,12 @@ log = logging.getLogger(__name__)
 
 def sweep() -> None:
     for organisation_id in dispatch.organisations_to_sweep():
-        try:
-            _sweep(organisation_id)
-        except Exception:
-            # One organisation's trouble must not hold up the others.
-            log.exception("Could not sweep organisation %s", organisation_id)
+        with logs.about(organisation_id=organisation_id):
+            try:
+                _sweep(organisation_id)
+            except Exception:
+                # One organisation's trouble must not hold up the others.
+                log.exception("Could not sweep the organisation")
     dispatch.wake()
 
 
@@ -49,8 +51,9 @@ def _requeue_expired(session: Session) -> None:
         .where(among(Attempt.id, unlocked))
         .values(status=AttemptStatus.QUEUED, lease_token=None, lease_expires_at=None)
     )
-    for attempt_id in session.scalars(requeue.returning(Attempt.id)):
-        log.warning("The lease on attempt %s ran out; it is back in the queue", attempt_id)
+    for attempt_id, run_id in session.execute(requeue.returning(Attempt.id, Attempt.run_id)):
+        with logs.about(run_id=run_id, attempt_id=attempt_id):
+            log.warning("The lease on attempt %s ran out; it is back in the queue", attempt_id)
 
 
 def _runs_to_advance(session: Session) -> set[UUID]:

@@ -16,6 +16,7 @@ from uuid import UUID
 
 from sqlalchemy import func, select, text
 
+from tillproof.infra import logs
 from tillproof.infra.database import shared_session, tenant_session
 from tillproof.infra.settings import settings
 from tillproof.infra.shares import has_room
@@ -109,7 +110,8 @@ def take_turn(due: Due) -> None:
             with tenant_session(due.organisation_id) as session:
                 leases.record(session, claimed, outcome)
     except Exception:
-        log.exception("Could not deliver to webhook %s; it will be tried again", due.webhook_id)
+        with logs.about(organisation_id=due.organisation_id):
+            log.exception("Could not deliver to webhook %s; it will be tried again", due.webhook_id)
 
 
 def _waiting() -> list[Due]:
