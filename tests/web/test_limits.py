@@ -109,6 +109,16 @@ def test_deep_json_is_refused(service, org, path, depth):
     assert response.status_code == (400 if path == "/mcp" else 422)
 
 
+@pytest.mark.parametrize("depth", [20, 300])
+def test_deep_options_are_called_deep(org, down_url, depth):
+    options = json.loads(f'{{"body": {"[" * depth}{"]" * depth}}}')
+    body = {"name": "Deep", "url": down_url, "protocol": "json", "options": options}
+    (mistake,) = org.api.post("/agents", json=body).json()["errors"]
+
+    assert mistake["field"] == "options"
+    assert "nested too deeply" in mistake["message"]
+
+
 def use_up(what, who, rate):
     with pytest.raises(rate_limits.RateLimited):
         [rate_limits.spend(what, str(who), rate) for _ in range(int(rate.split("/")[0]) + 1)]

@@ -74,7 +74,9 @@ def _within(mistake: Mistake) -> Mistake:
 
 def _require_storable(options: JsonValue) -> None:
     if _is_deeper(options, _MAX_DEPTH):
-        raise InvalidInput(Mistake("options", "They are nested too deeply"))
+        raise InvalidInput(
+            Mistake("options", f"They are nested too deeply: over {_MAX_DEPTH} levels")
+        )
     try:
         stored = json.dumps(options, ensure_ascii=False, allow_nan=False).encode()
     except ValueError:
