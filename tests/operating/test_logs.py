@@ -73,6 +73,16 @@ def test_an_error_keeps_what_it_says_of_our_own_machinery():
     assert message == "OperationalError: connection refused; ValidationError: int: int_parsing"
 
 
+def test_a_contained_failure_is_logged_with_its_ids_and_not_raised(caplog):
+    caplog.handler.setFormatter(logs.Formatter())
+    with logs.contained(logging.getLogger("chore"), "Could not do %s", "it", run_id="made-up"):
+        raise KeyError
+
+    logged = json.loads(caplog.text)
+    assert (logged["message"], logged["run_id"]) == ("Could not do it", "made-up")
+    assert "KeyError" in logged["traceback"]
+
+
 def test_ids_last_as_long_as_their_block_and_a_message_stays_on_its_line():
     with logs.about(attempt_id="a"):
         logs.note(run_id="r")

@@ -79,19 +79,16 @@ class Drafter:
                 session.execute(ours.values(lease_expires_at=func.now() + _lease_time()))
 
     def _work(self, lease: Lease) -> None:
-        try:
-            with logs.about(organisation_id=lease.organisation_id):
-                _try(lease)
-        finally:
-            with self._lock:
-                self._held.discard(lease)
-
-
-def _try(lease: Lease) -> None:
-    try:
-        carry_out(lease)
-    except (LeaseLost, OperationalError):
-        log.warning("Draft %s was interrupted, and is left to its next claim", lease.draft_id)
+        with logs.about(organisation_id=lease.organisation_id):
+            try:
+                carry_out(lease)
+            except (LeaseLost, OperationalError):
+                log.warning(
+                    "Draft %s was interrupted, and is left to its next claim", lease.draft_id
+                )
+            finally:
+                with self._lock:
+                    self._held.discard(lease)
 
 
 def claim(organisation_id: UUID, draft_id: UUID) -> Lease | None:

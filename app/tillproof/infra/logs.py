@@ -32,6 +32,16 @@ def about(**fields: object) -> Iterator[None]:
         _fields.reset(token)
 
 
+@contextmanager
+def contained(logger: logging.Logger, *message: object, **fields: object) -> Iterator[None]:
+    """As `about`, but a failure is logged and not raised, so that it holds up no other work."""
+    with about(**fields):
+        try:
+            yield
+        except Exception:
+            logger.exception(*message)
+
+
 def note(**fields: object) -> None:
     """Add to the fields of the `about` block that this is called in, if there is one."""
     if (current := _fields.get()) is not None:

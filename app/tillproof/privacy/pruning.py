@@ -34,13 +34,14 @@ def prune_all() -> None:
     waiting = deque(organisation_ids())
     while waiting:
         organisation_id = waiting.popleft()
-        with logs.about(organisation_id=organisation_id):
-            try:
-                with suppress(NoSuchOrganisation):
-                    if prune(organisation_id):
-                        waiting.append(organisation_id)
-            except Exception:
-                log.exception("Could not delete the organisation's old runs")
+        with (
+            logs.contained(
+                log, "Could not delete the organisation's old runs", organisation_id=organisation_id
+            ),
+            suppress(NoSuchOrganisation),
+        ):
+            if prune(organisation_id):
+                waiting.append(organisation_id)
 
 
 def prune(organisation_id: UUID) -> bool:

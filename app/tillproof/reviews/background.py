@@ -77,12 +77,10 @@ def _examine_a_batch(organisation_id: UUID) -> bool:
 
 def _judge_a_while(organisation_id: UUID) -> None:
     ends = time.monotonic() + _TURN_SECONDS
-    try:
+    failed = "The organisation's judge failed; it will go on later"
+    with logs.contained(log, failed, organisation_id=organisation_id):
         while time.monotonic() < ends and judge_next(organisation_id):
             pass
-    except Exception:
-        with logs.about(organisation_id=organisation_id):
-            log.exception("The organisation's judge failed; it will go on later")
 
 
 review_due = Reviewer().review_due

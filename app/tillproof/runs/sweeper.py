@@ -19,12 +19,10 @@ log = logging.getLogger(__name__)
 
 def sweep() -> None:
     for organisation_id in dispatch.organisations_to_sweep():
-        with logs.about(organisation_id=organisation_id):
-            try:
-                _sweep(organisation_id)
-            except Exception:
-                # One organisation's trouble must not hold up the others.
-                log.exception("Could not sweep the organisation")
+        with logs.contained(
+            log, "Could not sweep the organisation", organisation_id=organisation_id
+        ):
+            _sweep(organisation_id)
     dispatch.wake()
 
 

@@ -100,7 +100,8 @@ class Deliverer:
 
 def take_turn(due: Due) -> None:
     ends = time.monotonic() + _TURN_SECONDS
-    try:
+    failed = "Could not deliver to webhook %s; it will be tried again"
+    with logs.contained(log, failed, due.webhook_id, organisation_id=due.organisation_id):
         while time.monotonic() < ends:
             with tenant_session(due.organisation_id) as session:
                 claimed = leases.claim(session, due.webhook_id)
@@ -109,9 +110,6 @@ def take_turn(due: Due) -> None:
             outcome = sending.send(claimed.webhook, claimed.delivery)
             with tenant_session(due.organisation_id) as session:
                 leases.record(session, claimed, outcome)
-    except Exception:
-        with logs.about(organisation_id=due.organisation_id):
-            log.exception("Could not deliver to webhook %s; it will be tried again", due.webhook_id)
 
 
 def _waiting() -> list[Due]:
