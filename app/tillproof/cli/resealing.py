@@ -23,9 +23,10 @@ class Report:
 
 def reseal(*, check_only: bool, key_is_lost: bool) -> Report:
     _require_the_given_key()
-    if key_is_lost and not check_only:
+    if not key_is_lost:
+        rotation.require_known_key()
+    elif not check_only:
         rotation.forget_known_key()
-    if not (key_is_lost and check_only):
         rotation.require_known_key()
     lines = []
     if not check_only:
@@ -38,8 +39,12 @@ def reseal(*, check_only: bool, key_is_lost: bool) -> Report:
     lines += _listed("Still under another key", left.under_other_keys)
     if left.unreadable:
         lines += _listed("Under none of these keys", left.unreadable)
-    lines += _advice(left, beginning)
-    return Report("\n".join(lines), complete=not (left.under_other_keys or left.unreadable))
+        lines.append(f"Add their key to {_OTHERS}, or have those credentials saved again.")
+    if left.under_other_keys:
+        lines.append(f"Keep {_OTHERS}. Once every process has this {_KEY}, reseal again.")
+    if complete := not (left.under_other_keys or left.unreadable):
+        lines += _what_to_keep(beginning)
+    return Report("\n".join(lines), complete=complete)
 
 
 def _require_the_given_key() -> None:
@@ -52,13 +57,7 @@ def _require_the_given_key() -> None:
         )
 
 
-def _advice(left: rotation.Findings, beginning: str) -> Iterator[str]:
-    if left.unreadable:
-        yield f"Add their key to {_OTHERS}, or have those credentials saved again."
-    if left.under_other_keys:
-        yield f"Keep {_OTHERS}. Once every process has this {_KEY}, reseal again."
-    if left.unreadable or left.under_other_keys:
-        return
+def _what_to_keep(beginning: str) -> Iterator[str]:
     yield f"Keep the key that begins with {beginning}: it alone opens the data."
     yield "If it is the old one, nothing is rotated yet."
     if settings().other_encryption_keys:
