@@ -77,6 +77,8 @@ def json_schema(model: type[BaseModel]) -> dict[str, Any]:
 
 def mistake_from(error: Mapping[str, Any]) -> Mistake:
     """Restate one of pydantic's errors, without the value, which may be a secret."""
+    if "recursion" in error["type"]:
+        return Mistake(dotted(error["loc"][:1]), "This is nested too deeply")
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
         message = "There is no such field; check the spelling"

@@ -95,8 +95,6 @@ def _mistake(found: Mapping[str, Any]) -> Mistake:
     where, *path = found["loc"]
     if found["type"] == "json_invalid":
         return Mistake("body", f"Not valid JSON: {found['ctx']['error']} at character {path[0]}")
-    if "recursion" in found["type"]:
-        return Mistake(str(path[0]) if path else "body", "This is nested too deeply")
     if where == "body" and not path and found["type"] != "value_error":
         return Mistake("body", "Send a JSON object, with Content-Type: application/json")
     return mistake_from({**found, "loc": path})
